@@ -1,0 +1,1 @@
+"""Gene identifiers, lengths and gene sets, from tables bundled with the package."""
