@@ -1,0 +1,21 @@
+"""Tumour type, subtype, confidence and explanation from bulk RNA-seq."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tumorlens.errors import InputError
+    from tumorlens.formats.expression import read_expression
+    from tumorlens.model.folder import load_model
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "load_model", "read_expression"]
+
+# Imported on first use, so that `tumorlens --help` does not wait for pandas.
+_HOMES = {"InputError": "errors", "load_model": "model.folder", "read_expression": "formats.expression"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tumorlens' has no attribute {name!r}")
+    return getattr(import_module(f"tumorlens.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Timing commands: python -m tumorlens.benchmarks NAME."""

@@ -1,0 +1,1 @@
+"""The tumorlens entry point."""

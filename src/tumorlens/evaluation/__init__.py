@@ -1,0 +1,1 @@
+"""Splits, metrics, statistical tests and searches, shared by every method."""

@@ -1,0 +1,1 @@
+"""Readers for expression files, sample tables and abstracts."""

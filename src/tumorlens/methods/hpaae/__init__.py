@@ -1,0 +1,1 @@
+"""H-PAAE: the pathway-masked hierarchical attention autoencoder."""

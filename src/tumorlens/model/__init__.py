@@ -1,0 +1,1 @@
+"""What a user holds: a calibrated model and its folder."""

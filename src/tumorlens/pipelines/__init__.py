@@ -1,0 +1,1 @@
+"""Kedro wiring and thin nodes."""

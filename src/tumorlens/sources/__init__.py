@@ -1,0 +1,1 @@
+"""Public archives and the demo simulators."""

@@ -1,0 +1,1 @@
+"""Fitted preprocessing, augmentation and feature selection."""
