@@ -1,0 +1,103 @@
+"""Cross-validation of any estimator on folds that the caller has split by patient."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+from tqdm.auto import tqdm
+
+from tumorlens.evaluation.metrics import score
+
+Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class FoldFit:
+    """A model fitted on a fold's training part, with its probabilities for the test part."""
+
+    model: Any
+    probabilities: pd.DataFrame
+    seconds: float
+
+
+def run_parallel(
+    function: Callable[..., Result],
+    tasks: Iterable[tuple[Any, ...]],
+    n_jobs: int | None = None,
+    description: str = "Fitting",
+) -> list[Result]:
+    """Call `function(*task)` for each task and return the results in order.
+
+    All parallel work goes through here. It runs in this process unless `n_jobs` or an enclosing
+    `joblib.parallel_config` says otherwise, which is also where a cluster backend is named.
+    """
+    calls = [delayed(function)(*task) for task in tasks]
+    results = Parallel(n_jobs=n_jobs, return_as="generator")(calls)
+    return list(tqdm(results, description, total=len(calls), leave=False, disable=None))
+
+
+def class_probabilities(model: Any, X: pd.DataFrame) -> pd.DataFrame:
+    """`predict_proba` labelled with samples and classes."""
+    return pd.DataFrame(model.predict_proba(X), index=X.index, columns=model.classes_)
+
+
+def fit_fold(
+    estimator: Any, X: pd.DataFrame, y: ArrayLike, fold: Fold, groups: ArrayLike | None = None
+) -> FoldFit:
+    """Fit a copy of `estimator` on one fold. A class absent from training gets probability zero."""
+    train, test = fold
+    labels = np.asarray(y)
+    model = clone(estimator)
+    by_patient = groups is not None and has_fit_parameter(model, "groups")
+    options = {"groups": np.asarray(groups)[train]} if by_patient else {}
+    started = time.perf_counter()
+    model.fit(X.iloc[train], labels[train], **options)
+    seconds = time.perf_counter() - started
+    probabilities = class_probabilities(model, X.iloc[test])
+    return FoldFit(model, probabilities.reindex(columns=np.unique(labels), fill_value=0.0), seconds)
+
+
+def fit_folds(
+    estimator: Any,
+    X: pd.DataFrame,
+    y: ArrayLike,
+    folds: Sequence[Fold],
+    groups: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> list[FoldFit]:
+    """`fit_fold` for every fold."""
+    tasks = [(estimator, X, y, fold, groups) for fold in folds]
+    return run_parallel(fit_fold, tasks, n_jobs, type(estimator).__name__)
+
+
+def pool_folds(fits: Sequence[FoldFit], folds: Sequence[Fold]) -> pd.DataFrame:
+    """The folds' test probabilities as one frame, in the order of the samples."""
+    tested = np.concatenate([test for _, test in folds])
+    return pd.concat([fit.probabilities for fit in fits]).iloc[np.argsort(tested, kind="stable")]
+
+
+def out_of_fold(
+    estimator: Any,
+    X: pd.DataFrame,
+    y: ArrayLike,
+    folds: Sequence[Fold],
+    groups: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Each sample's probabilities from the model that did not train on it (samples x classes)."""
+    return pool_folds(fit_folds(estimator, X, y, folds, groups, n_jobs), folds)
+
+
+def fold_scores(y: ArrayLike, probabilities: pd.DataFrame, folds: Sequence[Fold]) -> pd.DataFrame:
+    """The metrics of out-of-fold probabilities, one row a fold."""
+    labels = np.asarray(y)
+    rows = [score(labels[test], probabilities.iloc[test]) for _, test in folds]
+    return pd.DataFrame(rows).rename_axis("fold")

@@ -1,0 +1,160 @@
+"""Hyperparameter search with Optuna: seeded, pruned, and resumable when it is stored."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import joblib
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from tumorlens.evaluation.crossval import Fold, fit_fold
+from tumorlens.evaluation.metrics import score
+
+if TYPE_CHECKING:
+    import optuna
+
+logger = logging.getLogger(__name__)
+
+Direction = Literal["minimize", "maximize"]
+# Each setting is a list of choices or a range, {"low": 1e-4, "high": 1.0, "log": True}.
+# A range whose bounds are both integers draws integers.
+Space = Mapping[str, Sequence[Any] | Mapping[str, Any]]
+LOSSES = ("log_loss", "brier", "calibration_error")
+RANDOM_TRIALS = 5
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """The best settings, their mean score, and every trial (`state`, `value`, then settings)."""
+
+    params: dict[str, Any]
+    value: float
+    trials: pd.DataFrame
+
+
+def _suggest(trial: "optuna.Trial", name: str, values: Sequence[Any] | Mapping[str, Any]) -> Any:
+    if not isinstance(values, Mapping):
+        return trial.suggest_categorical(name, values)
+    if isinstance(values["low"], int) and isinstance(values["high"], int):
+        return trial.suggest_int(name, **values)
+    return trial.suggest_float(name, **values)
+
+
+def _open_study(storage: Path | None, name: str, direction: Direction) -> "optuna.Study":
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    if storage is not None:
+        storage.parent.mkdir(parents=True, exist_ok=True)
+    study = optuna.create_study(
+        storage=None if storage is None else f"sqlite:///{storage}",
+        study_name=name,
+        direction=direction,
+        pruner=optuna.pruners.MedianPruner(n_startup_trials=3),
+        load_if_exists=True,
+    )
+    for killed in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
+        study.tell(killed.number, state=optuna.trial.TrialState.FAIL)
+    return study
+
+
+def run_search(
+    evaluate: Callable[[dict[str, Any]], Iterable[float]],
+    space: Space,
+    n_trials: int,
+    *,
+    direction: Direction = "minimize",
+    seed: int = 0,
+    first: Mapping[str, Any] | None = None,
+    storage: Path | None = None,
+    name: str = "search",
+) -> SearchResult:
+    """Find the settings in `space` with the best mean of the scores that `evaluate` yields.
+
+    `evaluate` yields one score a fold, and is abandoned once its running mean is worse than the
+    median trial's. `first` is tried before anything else. With `storage`, a SQLite file, a call
+    under the same `name` carries on until `n_trials` have finished, and ends where an
+    uninterrupted search would have.
+    """
+    import optuna
+
+    def objective(trial: optuna.Trial) -> float:
+        scores = []
+        for value in evaluate({key: _suggest(trial, key, values) for key, values in space.items()}):
+            scores.append(value)
+            trial.report(float(np.mean(scores)), len(scores))
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return float(np.mean(scores))
+
+    study = _open_study(storage, name, direction)
+    finished = [optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.PRUNED]
+    for number in range(len(study.get_trials(states=finished)), n_trials):
+        if number == 0 and first:
+            study.enqueue_trial(dict(first))
+        # A sampler's random state is not stored, so each trial gets a seed of its own.
+        trial_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+        study.sampler = optuna.samplers.TPESampler(seed=trial_seed, n_startup_trials=RANDOM_TRIALS)
+        study.optimize(objective, n_trials=1)
+        logger.debug("%s: trial %d of %d finished", name, number + 1, n_trials)
+
+    rows = [
+        {"state": trial.state.name.lower(), "value": trial.value, **trial.params}
+        for trial in study.get_trials(states=finished)
+    ]
+    return SearchResult(study.best_params, study.best_value, pd.DataFrame(rows).rename_axis("trial"))
+
+
+def _holds(values: Sequence[Any] | Mapping[str, Any], value: Any) -> bool:
+    if isinstance(values, Mapping):
+        return isinstance(value, int | float) and values["low"] <= value <= values["high"]
+    return value in values
+
+
+def tune(
+    estimator: Any,
+    space: Space,
+    X: pd.DataFrame,
+    y: ArrayLike,
+    folds: Sequence[Fold],
+    groups: ArrayLike | None = None,
+    *,
+    n_trials: int,
+    metric: str = "log_loss",
+    seed: int = 0,
+    storage: Path | None = None,
+) -> SearchResult:
+    """Search an estimator's settings by cross-validation, starting from those it already has.
+
+    Pass training data only. `metric` is a key of `metrics.score`. A stored study is resumed only
+    for the same data, folds, estimator and space.
+    """
+    labels = np.asarray(y)
+
+    def evaluate(params: dict[str, Any]) -> Iterator[float]:
+        candidate = clone(estimator).set_params(**params)
+        for fold in folds:
+            fit = fit_fold(candidate, X, labels, fold, groups)
+            yield score(labels[fold[1]], fit.probabilities)[metric]
+
+    current = estimator.get_params()
+    name = type(estimator).__name__
+    if storage is not None:
+        rows = pd.util.hash_pandas_object(X).to_numpy()
+        task = (rows, repr(list(X)), repr(labels.tolist()), list(folds), repr(current), repr(space))
+        name += f"-{metric}-{seed}-{joblib.hash(task)}"
+    return run_search(
+        evaluate,
+        space,
+        n_trials,
+        direction="minimize" if metric in LOSSES else "maximize",
+        seed=seed,
+        first={key: current[key] for key in space if _holds(space[key], current.get(key))},
+        storage=storage,
+        name=name,
+    )

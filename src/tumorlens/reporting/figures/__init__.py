@@ -1,0 +1,1 @@
+"""Figures for study reports, as matplotlib `Figure` objects."""
