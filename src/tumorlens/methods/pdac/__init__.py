@@ -1,0 +1,1 @@
+"""Classical and basal-like subtypes of pancreatic ductal adenocarcinoma."""
