@@ -8,22 +8,23 @@ from tumorlens.errors import InputError
 from tumorlens.transforms.combat import combat
 
 
-def batched(seed=0, sizes=(12, 20, 7)):
+def batched(seed=0, sizes=(12, 20, 7), n_genes=40):
     """Clean values, the same with a shift and scale in every batch but the first, and the batches."""
     rng = np.random.default_rng(seed)
     batch = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
-    clean = rng.normal(size=(len(batch), 40))
-    shift, log_scale = rng.normal(size=(2, len(sizes), 40))
+    clean = rng.normal(size=(len(batch), n_genes))
+    shift, log_scale = rng.normal(size=(2, len(sizes), n_genes))
     shift[0] = log_scale[0] = 0
     return pd.DataFrame(clean), pd.DataFrame(clean * np.exp(0.3 * log_scale[batch]) + shift[batch]), batch
 
 
 def test_matches_scanpy():
     scanpy = pytest.importorskip("scanpy")
-    _, X, batch = batched()
+    # scanpy divides the prior's variance by the number of genes, not by one fewer, so use many.
+    _, X, batch = batched(n_genes=5000)
     samples = pd.DataFrame({"batch": pd.Categorical(batch)}, X.index.astype(str))
     expected = scanpy.pp.combat(scanpy.AnnData(X.to_numpy(), samples), inplace=False)
-    np.testing.assert_allclose(combat(X, batch), expected, atol=1e-4)
+    np.testing.assert_allclose(combat(X, batch), expected, atol=3e-4)
 
 
 def test_a_reference_batch_stays_and_the_others_return_to_it():
