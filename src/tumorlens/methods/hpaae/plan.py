@@ -1,0 +1,104 @@
+"""How an autoencoder is trained. Only ``fit`` imports this, since Lightning is slow to load."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pytorch_lightning as pl
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tumorlens.methods.hpaae.network import Autoencoder
+from tumorlens.methods.training import Batches, run_training
+from tumorlens.transforms.augment import Augment, fill_missing
+
+# A small cohort is passed over several times an epoch, so that patience means the same at any size.
+MIN_EPOCH_ROWS = 2048
+
+
+@dataclass(frozen=True)
+class Objective:
+    reconstruction: float
+    classification: float
+    learning_rate: float
+    weight_decay: float
+
+
+class TrainingPlan(pl.LightningModule):
+    """Batches are row numbers, so the cohort moves to the device once."""
+
+    x: Tensor
+    y: Tensor
+
+    def __init__(
+        self, network: Autoencoder, x: np.ndarray, y: np.ndarray, objective: Objective, augment: Augment | None
+    ) -> None:
+        super().__init__()
+        self.network, self.objective, self.augment = network, objective, augment
+        self.anneal = False
+        self.register_buffer("x", torch.from_numpy(x), persistent=False)
+        self.register_buffer("y", torch.from_numpy(y), persistent=False)
+
+    def training_step(self, batch: tuple[Tensor], index: int) -> Tensor:
+        clean = self.x[batch[0]]
+        z = self.network(*fill_missing(self.augment(clean) if self.augment else clean))
+        loss = self.objective.reconstruction * self._reconstruction(z, clean)
+        if self.objective.classification:
+            loss = loss + self.objective.classification * F.cross_entropy(self.network.head(z), self.y[batch[0]])
+        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(clean))
+        return loss
+
+    def validation_step(self, batch: tuple[Tensor], index: int) -> None:
+        clean = self.x[batch[0]]
+        z = self.network(*fill_missing(clean))
+        if self.objective.classification:
+            loss = F.cross_entropy(self.network.head(z), self.y[batch[0]])
+        else:
+            loss = self._reconstruction(z, clean)
+        self.log("val_loss", loss, batch_size=len(clean))
+
+    def configure_optimizers(self) -> Any:
+        rate, decay = self.objective.learning_rate, self.objective.weight_decay
+        optimizer = torch.optim.AdamW(self.network.parameters(), rate, weight_decay=decay, fused=True)
+        if not self.anneal:
+            return optimizer
+        steps = int(self.trainer.estimated_stepping_batches)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, steps)
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def _reconstruction(self, z: Tensor, clean: Tensor) -> Tensor:
+        return F.mse_loss(self.network.decoder(z), clean.nan_to_num())
+
+
+def train(
+    plan: TrainingPlan,
+    rows: np.ndarray,
+    validation: np.ndarray,
+    *,
+    batch_size: int,
+    max_epochs: int,
+    patience: int,
+    final_epochs: int,
+    seed: int,
+    callbacks: list[pl.Callback],
+) -> pd.DataFrame:
+    """Stop early on ``validation``, then let the rate fall to zero on all rows, so that none is wasted."""
+
+    def shuffled(chosen: np.ndarray) -> Batches:
+        repeated = np.tile(chosen, max(1, MIN_EPOCH_ROWS // len(chosen)))
+        return Batches(torch.from_numpy(repeated), size=batch_size, shuffle=True)
+
+    check = Batches(torch.from_numpy(validation), size=256) if len(validation) else None
+    stages = [
+        run_training(
+            plan, shuffled(rows), check, max_epochs=max_epochs, patience=patience, min_delta=1e-3,
+            seed=seed, name="H-PAAE", callbacks=callbacks,
+        )
+    ]  # fmt: skip
+    if final_epochs:
+        plan.anneal = True
+        everything = shuffled(np.concatenate([rows, validation]))
+        stages.append(run_training(plan.train(), everything, max_epochs=final_epochs, seed=seed + 1, name="Refining"))
+    return pd.concat(stages, ignore_index=True).rename_axis("epoch")
