@@ -16,9 +16,7 @@ from tumorlens.genes.table import DATA
 
 def build_gene_table(reference: Path, counts: list[Path]) -> pd.DataFrame:
     """HGNC's names, each gene's length, and its usual level and spread in log2(TPM + 0.1)."""
-    hgnc = pd.read_csv(
-        reference / "hgnc_complete_set.tsv.gz", sep="\t", dtype=str, keep_default_na=False
-    )
+    hgnc = pd.read_csv(reference / "hgnc_complete_set.tsv.gz", sep="\t", dtype=str, keep_default_na=False)
     lengths = pd.read_csv(reference / "gene_lengths.tsv.gz", sep="\t", index_col=0)["length"]
     reads = pd.concat([pd.read_parquet(path).set_index("gene") for path in counts], axis=1)
     rates = reads.div(lengths, axis=0).dropna()

@@ -1,0 +1,171 @@
+"""Bring each sample of a Matrix to one scale: linear, per base of gene, summing to a million."""
+
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from tumorlens.formats.detection import (
+    WHOLE_TRANSCRIPTOME,
+    GeneFacts,
+    UnusableSampleError,
+    detect_unit,
+    find_offset,
+)
+from tumorlens.formats.gene_axis import GeneAxis, map_genes
+from tumorlens.formats.matrix import Matrix
+from tumorlens.formats.numbers import UNREADABLE, looks_numeric
+from tumorlens.formats.samples import Check, Samples
+from tumorlens.formats.units import Unit, Values
+from tumorlens.genes.table import gene_table
+
+# Both come from downsampling real tumours: see docs/results/reading.md.
+MIN_READS = 100_000
+MAX_SILENT_SHARE = 0.5  # of the genes that every tissue expresses
+_BATCH = 64
+
+
+def convert(matrix: Matrix, unit: Unit | None) -> Samples:
+    """Convert every sample on its own. `unit` is the user's word, used where the file has none."""
+    axis = map_genes(matrix.features, matrix.source)
+    converter = _Converter(matrix, axis, _facts(axis), Unit(matrix.unit) if matrix.unit else unit)
+    values = np.full((len(matrix.samples), len(axis.genes)), np.nan, dtype=np.float32)
+    checks: list[Check] = []
+    with tqdm(total=len(values), desc="Converting", delay=2, disable=None, leave=False) as bar:
+        for start in range(0, len(values), _BATCH):
+            # A sample is usually a column of the file: gathering several at once spares the cache.
+            batch = np.ascontiguousarray(matrix.values[start : start + _BATCH].T[axis.rows].T)
+            for at, sample in enumerate(batch, start):
+                check = Check(matrix.source, axis.kind)
+                try:
+                    values[at] = converter.convert(at, sample.astype(np.float64), check)
+                except UnusableSampleError as error:
+                    check.problem, check.action = str(error), "refused"
+                checks.append(check)
+            bar.update(len(batch))
+    return Samples.build(matrix.samples, axis.genes, values, checks)
+
+
+@dataclass(frozen=True)
+class _Converter:
+    matrix: Matrix
+    axis: GeneAxis
+    facts: GeneFacts
+    unit: Unit | None
+
+    def convert(self, at: int, values: Values, check: Check) -> Values:
+        """One sample's value for each gene. Fills in `check` as it learns things."""
+        facts, genes = self.facts, self.axis.gene_of_row
+        if not np.isfinite(values).all():
+            self._refuse_text(at, values)
+            present = ~np.isnan(values)
+            values, facts, genes = values[present], facts.only(present), genes[present]
+        check.genes = int(np.count_nonzero(np.diff(genes))) + bool(len(genes))
+        if not len(values) or not values.any() or (len(values) > 1 and np.ptp(values) == 0):
+            held = f"every gene has the value {values[0]:g}" if len(values) else "it has no values"
+            raise UnusableSampleError(f"The sample is empty: {held}. Check how it was quantified.")
+
+        unit, linear = _apply(self.unit, values, facts) if self.unit else detect_unit(values, facts)
+        check.unit = str(unit)
+        if self.matrix.depth is not None:
+            check.depth = self.matrix.depth
+        elif unit.measure in ("counts", "tag-counts"):
+            check.depth = float(np.rint(linear.sum()))
+        _refuse_shallow(linear, facts, check.depth)
+
+        if unit.grows_with_length:
+            linear = linear / np.nan_to_num(facts.length, nan=_typical_length())
+        summed = np.bincount(genes, linear, minlength=len(self.axis.genes))
+        scale = 1e6 / summed.sum()
+        if abs(scale - 1) > 1e-6:  # converting twice changes nothing, down to the last bit
+            summed *= scale
+        if check.genes < len(summed):
+            summed[np.bincount(genes, minlength=len(summed)) == 0] = np.nan
+        check.action = "; ".join([*self.matrix.notes, *_steps(unit, len(genes) - check.genes)])
+        return summed
+
+    def _refuse_text(self, at: int, values: Values) -> None:
+        bad = self.axis.rows[values == UNREADABLE]
+        if not len(bad):
+            return
+        row = int(bad.min())
+        cell = self.matrix.texts.get((at, row))
+        found = repr(cell[:40]) if cell else "text or infinity"
+        others = f" (and {len(bad) - 1:,} more such cells)" if len(bad) > 1 else ""
+        remedy = (
+            "Save the file with one decimal mark and without thousands separators."
+            if cell and looks_numeric(cell)
+            else "Correct the cell, or leave it empty if the value is missing."
+        )
+        raise UnusableSampleError(
+            f"It has {found} where a number for {self.matrix.features[row]} was expected{others}. {remedy}"
+        )
+
+
+def _apply(unit: Unit, values: Values, facts: GeneFacts) -> tuple[Unit, Values]:
+    """Take the stated unit, unless the values cannot be in it."""
+    if unit.log:
+        impossible = values.max() > 64
+    else:
+        logged = len(facts.known) >= WHOLE_TRANSCRIPTOME and 1 < values.max() < 35
+        impossible = np.mean(values < 0) > 0.15 or (logged and unit.measure != "counts")
+    if impossible:
+        raise UnusableSampleError(
+            f"Its values run from {values.min():.3g} to {values.max():.3g}, so they cannot be "
+            f"{unit}. Correct --units, or leave it out."
+        )
+    if unit.offset is None:
+        unit = replace(unit, offset=find_offset(values, unit.log))
+    return unit, unit.to_linear(values)
+
+
+def _refuse_shallow(linear: Values, facts: GeneFacts, depth: float) -> None:
+    # A panel is held to the reads that its genes would get in a library at the limit.
+    needed = MIN_READS
+    if len(facts.known) < WHOLE_TRANSCRIPTOME:
+        needed = round(MIN_READS * np.nansum(2**facts.level * facts.length) / _typical_reads())
+    if depth < needed:
+        raise UnusableSampleError(
+            f"The library is too shallow: {depth:,.0f} reads in genes, where {needed:,} are "
+            "needed. Sequence it more deeply."
+        )
+    if not linear.any():
+        raise UnusableSampleError("The sample is empty: no gene is expressed.")
+    if len(facts.steady) >= 200:
+        silent = np.count_nonzero(linear[facts.steady] == 0) / len(facts.steady)
+        if silent > MAX_SILENT_SHARE:
+            raise UnusableSampleError(
+                f"{silent:.0%} of the genes that every tissue expresses are zero. The library is "
+                "too shallow, or the gene ids do not match the values, or missing values were "
+                "written as zeros (leave such cells empty)."
+            )
+
+
+def _steps(unit: Unit, merged: int) -> list[str]:
+    steps = [f"undid {unit.log}(x+{unit.offset:g})"] if unit.log else []
+    if unit.grows_with_length:
+        steps.append("divided by gene length")
+    if unit.measure == "panel":
+        steps.append("taken as given, as the genes are too few to tell CPM from TPM (see --units)")
+    if merged:
+        steps.append(f"added {merged:,} rows to others of the same gene")
+    return [*steps, "scaled to one million"]
+
+
+@lru_cache(maxsize=4)
+def _facts(axis: GeneAxis) -> GeneFacts:
+    table: pd.DataFrame = gene_table()[["length", "level", "spread"]].reindex(axis.genes)
+    return GeneFacts(*(table[name].to_numpy(np.float64)[axis.gene_of_row] for name in table))
+
+
+@cache
+def _typical_length() -> float:
+    """Stands in for the length of non-coding genes, which the bundled table lacks."""
+    return float(gene_table()["length"].median())
+
+
+@cache
+def _typical_reads() -> float:
+    return float((2 ** gene_table()["level"] * gene_table()["length"]).sum())

@@ -1,0 +1,190 @@
+"""Recognise the unit of one sample from its own values. docs/inputs.md gives the rules in words."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tumorlens.formats.units import BASES, Unit, Values
+
+WHOLE_TRANSCRIPTOME = 8000  # genes of known length
+_LARGE_PANEL = 2500
+_SMALL_PANEL = 100
+_LARGEST_LOG = 35.0
+_MILLION = 1.05e6  # with room for rounding
+
+
+class UnusableSampleError(Exception):
+    """One sample cannot be used. The message is its `problem`."""
+
+
+@dataclass(frozen=True)
+class GeneFacts:
+    """What the bundled table says of the gene behind each value; NaN where it does not know."""
+
+    length: Values
+    level: Values
+    spread: Values
+
+    def only(self, kept: NDArray[np.bool_]) -> "GeneFacts":
+        """The facts for some of the values."""
+        return GeneFacts(self.length[kept], self.level[kept], self.spread[kept])
+
+    @cached_property
+    def known(self) -> NDArray[np.intp]:
+        """Positions of the protein-coding genes, which have all three facts."""
+        return np.flatnonzero(np.isfinite(self.level))
+
+    @cached_property
+    def steady(self) -> NDArray[np.intp]:
+        """Positions of the genes that every tissue expresses."""
+        return np.flatnonzero((self.level > 2) & (self.spread < 1.05))
+
+    @cached_property
+    def log_length(self) -> Values:
+        return np.log2(self.length)
+
+    @cached_property
+    def length_probes(self) -> tuple[NDArray[np.intp], ...]:
+        """Short genes, and tissue-specific ones: FFPE and capture kits favour other long genes."""
+        short = (self.level > 2) & (self.length < 2048)
+        return np.flatnonzero(short), np.flatnonzero((self.level > 0) & (self.spread > 1.2))
+
+
+def detect_unit(values: Values, facts: GeneFacts) -> tuple[Unit, Values]:
+    """The unit of one sample without missing values, and the sample on the linear scale."""
+    _refuse_relative_values(values, facts)
+    scale = Unit("panel", _find_log(values, facts))
+    scale = replace(scale, offset=find_offset(values, scale.log))
+    linear = scale.to_linear(values)
+    return replace(scale, measure=_find_measure(linear, scale, facts)), linear
+
+
+def find_offset(values: Values, log: str) -> float | None:
+    """What was added before the logarithm, from where the silent genes lie."""
+    if not log:
+        return None
+    lowest = values.min()
+    if lowest >= 0:
+        return 1.0
+    for offset in (0.001, 0.01, 0.1):
+        if abs(lowest - np.log(offset) / np.log(BASES[log])) < 0.006 and (
+            offset == 0.001 or np.mean(values == lowest) > 0.01
+        ):
+            return offset
+    # Batch correction and imputation leave a few values of log(x + 1) below zero.
+    few_below_zero = np.mean(values < 0) < 0.1 and np.isfinite(lowest)
+    return 1.0 if few_below_zero and (np.median(values) > 6 or np.mean(values == 0) > 0.01) else 0.0
+
+
+def length_bias(linear: Values, facts: GeneFacts) -> float:
+    """How far values follow gene length: about 0 for TPM and FPKM, 1.7 for counts and CPM.
+
+    It adds two signs of counting. One is the slope of a gene's excess over its usual TPM against
+    its length, in log2. The other is that the faintest genes are short ones; in TPM they are long.
+    """
+    slopes = []
+    for probe in facts.length_probes:
+        at = probe[linear[probe] > 0]
+        if len(at) < 20:
+            return np.nan
+        length = facts.log_length[at] - facts.log_length[at].mean()
+        slopes.append(np.sum(length * (np.log2(linear[at]) - facts.level[at])) / np.sum(length**2))
+    seen = facts.known[linear[facts.known] > 0]
+    values, length = linear[seen], facts.log_length[seen]
+    faint = values <= np.partition(values, len(seen) // 50)[len(seen) // 50]
+    return float(np.mean(slopes) + length.mean() - length[faint].mean())
+
+
+def _refuse_relative_values(values: Values, facts: GeneFacts) -> None:
+    """Z-scores and ratios have lost what expression has: genes at very different levels."""
+    if values.min() < 0:
+        finite = values[np.isfinite(values)] if np.isinf(values.min()) else values
+        if find_offset(values, "log2") == 0.001 and finite.max() < _LARGEST_LOG:
+            return
+        lower, middle, upper = np.quantile(finite, [0.05, 0.5, 0.95])
+        if finite.max() > _LARGEST_LOG:
+            relative = middle < 3 and np.mean(finite < 0) > 0.15
+        else:
+            relative = middle < 3 and (upper - lower < 4.5 or _unlike_tissue(values, facts))
+        what = "z-scores or log ratios"
+    elif values.max() <= 1 and not 0.2 < values.sum() < 1.05:
+        relative, what = not _all_whole(values), "ranks or values scaled to the range 0 to 1"
+    elif values.min() > 0 and values.max() < 5 and len(facts.known) >= 5:
+        # Genes that are usually abundant cannot all be this faint.
+        relative, what = facts.level[facts.known].mean() > 3 and not _all_whole(values), "ratios"
+    else:
+        relative = (
+            0.5 < values.mean() < 5
+            and np.quantile(values, 0.25) > 0.4
+            and 0.5 < np.median(values) < 2
+            and not _all_whole(values)
+            and _unlike_tissue(values, facts)
+        )
+        what = "ratios"
+    if relative:
+        raise UnusableSampleError(
+            f"Its values look like {what} (from {values.min():.3g} to {values.max():.3g}), which "
+            "do not say how much each gene is expressed. Give counts, TPM, FPKM or CPM, or their "
+            "logarithms."
+        )
+
+
+def _unlike_tissue(values: Values, facts: GeneFacts) -> bool:
+    """Whether the order of the genes is unrelated to their order in any tissue."""
+    if len(facts.known) < 50:
+        return len(facts.known) > 0 and values.min() < 0 and abs(np.median(values)) < 1
+    ranks = np.argsort(np.argsort(values[facts.known], kind="stable"))
+    return bool(np.corrcoef(ranks, facts.level[facts.known])[0, 1] < 0.3)
+
+
+def _find_log(values: Values, facts: GeneFacts) -> str:
+    if values.max() > _LARGEST_LOG or (values.min() >= 0 and _all_whole(values)):
+        return ""
+    if values.min() >= 0 and values.sum() < 1.05:
+        return ""  # shares of the library, as in RSEM's scaled_estimate
+    if len(facts.known) < WHOLE_TRANSCRIPTOME or values.min() != 0 or values.max() > 18:
+        return "log2"
+    # Undone with too small a base, a whole transcriptome falls far short of its million.
+    for log in ("log10", "ln"):
+        linear = Unit("tpm", log, 1).to_linear(values)
+        if linear.sum() < _MILLION or _were_whole(linear):
+            return log
+    return "log2"
+
+
+def _find_measure(linear: Values, scale: Unit, facts: GeneFacts) -> str:
+    genes, total = len(facts.known), linear[facts.known].sum()
+    counted = _were_whole(linear) if scale.log else _all_whole(linear)
+    if genes < WHOLE_TRANSCRIPTOME:
+        # A handful of whole numbers may as well be NanoString's, which ignore length.
+        if counted and genes >= _SMALL_PANEL and abs(linear.sum() / 1e6 - 1) > 0.002:
+            return "counts"
+        if genes < _LARGE_PANEL or not len(facts.steady) or abs(linear.sum() / 1e6 - 1) < 0.002:
+            return "panel"
+        # Normalised counts lie 15 to 100 times above TPM; the old FPKM-UQ, thousands of times.
+        excess = np.median(linear[facts.steady] / 2 ** facts.level[facts.steady])
+        return "normalised-counts" if 8 < excess < 1000 else "panel"
+
+    bias = length_bias(linear, facts)
+    if counted:
+        return "tag-counts" if bias < 0.3 and total > 2e5 else "counts"
+    if scale.log and genes > 14_000 and linear.min() > 1 and np.mean(linear == linear.min()) < 0.002:
+        return "array"  # no gene is silent
+    if total > 3e6:
+        return "normalised-counts" if bias > 0.55 else "fpkm-uq"
+    # Protein-coding genes take nearly all reads but often far less of the TPM, so the lower their
+    # total, the more evidence it takes to call CPM.
+    needed = 0.8 if total > _MILLION else 1.0 if total > 0.85e6 else 1.45
+    return "cpm" if bias > needed else "tpm-or-fpkm"
+
+
+def _all_whole(values: Values) -> bool:
+    return bool(np.all(values[:50] % 1 == 0) and np.all(values == np.rint(values)))
+
+
+def _were_whole(linear: Values) -> bool:
+    """Whether these were counts before a logarithm was taken and rounded."""
+    small = linear[(linear > 0) & (linear < 10.5)]
+    return len(small) >= 20 and bool(np.all(np.abs(small - np.rint(small)) < 0.05))

@@ -1,0 +1,105 @@
+"""Decide which way round a Sheet is, and which of its columns holds the ids."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tumorlens.errors import InputError
+from tumorlens.formats.gene_axis import counts_up, gene_evidence, spread_out
+from tumorlens.formats.limits import MAX_SAMPLES, check_limit
+from tumorlens.formats.sheet import Sheet, plain_name
+
+_SUMMARY = re.compile(r"(grand|sub)?(totals?|sum|mean|median|average)")
+_BAM = re.compile(r"[._]?(Aligned)?(\.sortedByCoord)?(\.out|\.sorted)?\.(bam|sam|cram)$")
+
+
+@dataclass
+class Matrix:
+    """Samples by features, as the file gave them."""
+
+    source: str
+    samples: list[str]
+    features: list[str]
+    values: NDArray[np.float32]
+    texts: dict[tuple[int, int], str] = field(default_factory=dict)  # (sample, feature): bad cell
+    unit: str | None = None  # what the format itself says that the values are
+    depth: float | None = None  # reads, when a one-sample file gives them beside an abundance
+    notes: list[str] = field(default_factory=list)
+
+
+def gene_column(sheet: Sheet) -> tuple[float, pa.Array]:
+    """The annotation column that looks most like genes, and the evidence for it."""
+    some = spread_out(len(sheet.values))
+    best, cells = -1.0, sheet.annotations[0][1]
+    for header, column in sheet.annotations:
+        if re.search("length|start|end$|stop|width|chr|total|sum|age", plain_name(header)):
+            continue  # numbers that would pass for Entrez ids
+        ids = column.take(some).to_pylist()
+        evidence = gene_evidence(ids, len(set(ids)) * len(column) // max(len(ids), 1))
+        if evidence > 1.25 * best:  # the first column wins unless another is clearly better
+            best, cells = evidence, column
+    return best, cells
+
+
+def orient(sheet: Sheet) -> Matrix:
+    """The sheet as samples by features, whichever way round it was written."""
+    if not sheet.values.size:
+        raise InputError(
+            f"{sheet.name} holds no numbers. Expected a matrix of genes and samples, with ids in "
+            "its first column and its header."
+        )
+    down, genes = gene_column(sheet)
+    across = gene_evidence([sheet.columns[at] for at in spread_out(len(sheet.columns))], len(sheet.columns))
+    if across > max(down, 0):
+        ids = _sample_column(sheet)
+        matrix = Matrix(sheet.name, ids, sheet.columns, sheet.values, sheet.texts)
+    else:
+        texts = {(column, row): cell for (row, column), cell in sheet.texts.items()}
+        ids = _without_bam_paths(sheet.columns)
+        matrix = Matrix(sheet.name, ids, genes.to_pylist(), sheet.values.T, texts)
+    check_limit(sheet.name, len(ids), MAX_SAMPLES, "samples")
+    return _only_samples(matrix)
+
+
+def _sample_column(sheet: Sheet) -> list[str]:
+    columns = [(plain_name(header), cells.to_pylist()) for header, cells in sheet.annotations]
+    for header, cells in columns:
+        if header in ("sampleid", "sample", "samplename"):
+            return list(cells)
+    named = (
+        cells
+        for header, cells in columns
+        if (header or not counts_up(cells)) and header not in ("label", "class", "cohort", "type")
+    )
+    return list(next(named, columns[0][1]))
+
+
+def _without_bam_paths(names: list[str]) -> list[str]:
+    """featureCounts heads each column with the path of an alignment."""
+    if not all(_BAM.search(name) for name in names):
+        return names
+    paths = [["", *_BAM.sub("", name).rstrip("/").split("/")] for name in names]
+    for part in (-1, -2):
+        if len({path[part] for path in paths} - {""}) == len(names):
+            return [path[part] for path in paths]
+    return names
+
+
+def _only_samples(matrix: Matrix) -> Matrix:
+    """Drop summaries, and the blank rows and columns that spreadsheets leave."""
+    kept = [
+        at
+        for at, name in enumerate(matrix.samples)
+        if not _SUMMARY.fullmatch(plain_name(name))
+        and (np.isfinite(matrix.values[at]).any() or (name and name[0] != "#"))
+    ]
+    if len(kept) < len(matrix.samples):
+        moved = {old: new for new, old in enumerate(kept)}
+        matrix.texts = {(moved[s], f): t for (s, f), t in matrix.texts.items() if s in moved}
+        matrix.samples, matrix.values = [matrix.samples[at] for at in kept], matrix.values[kept]
+    if not kept:
+        raise InputError(f"{matrix.source} holds no samples. Check that it is the right file.")
+    return matrix

@@ -1,0 +1,90 @@
+"""One-sample files from STAR, HTSeq, RSEM, salmon, kallisto and the GDC: pick the column to use."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tumorlens.errors import InputError
+from tumorlens.formats.matrix import Matrix, gene_column
+from tumorlens.formats.sheet import Sheet, plain_name
+
+STRANDS = ("unstranded", "forward", "reverse")
+_GDC_STRANDS = ("unstranded", "strandedfirst", "strandedsecond")
+_READS = ("unstranded", "expectedcount", "numreads", "estcounts", "rawcount", "rawcounts")
+# Best first. A tool's own TPM knows each isoform's length, so it comes before the tool's counts.
+_UNITS: dict[str, str | None] = {
+    "unstranded": "counts",
+    **dict.fromkeys(("tpm", "tpmunstranded", "scaledestimate"), "tpm"),
+    **dict.fromkeys((*_READS[1:], "readcount", "count", "counts"), "counts"),
+    **dict.fromkeys(("fpkm", "fpkmunstranded", "rpkm"), "fpkm"),
+    **dict.fromkeys(("fpkmuq", "fpkmuqunstranded"), "fpkm-uq"),
+    "normalizedcount": "normalised-counts",
+    "cpm": "cpm",
+    **dict.fromkeys(("value", "expression", "x", "")),
+}
+# Unstranded libraries split their reads evenly; stranded ones put over 90% on one side.
+_STRANDED_SHARE = 0.8
+
+
+def check_strand(strand: str | None) -> None:
+    """Refuse a value of --strand that is not one of STRANDS."""
+    if strand is not None and strand not in STRANDS:
+        raise InputError(f"Unknown strand {strand!r}. Use one of: {', '.join(STRANDS)}.")
+
+
+def read_quantified(sheet: Sheet, sample: str, unit: str | None, strand: str | None) -> Matrix | None:
+    """The sheet's one sample, or None if its columns are samples rather than measures of one."""
+    names = [plain_name(column) for column in sheet.columns[:50]]
+    measures = [name for name in _UNITS if name in names]
+    if not any(sheet.columns) and len(names) > 1:
+        return _read_headerless(sheet, sample, strand)
+    if not measures or (len(names) > 1 and len(set(measures) - {"", "x"}) < 2):
+        return None
+    if "unstranded" in names and strand and _GDC_STRANDS[STRANDS.index(strand)] in names:
+        chosen, stated = _GDC_STRANDS[STRANDS.index(strand)], "counts"
+    else:
+        chosen = next((name for name in measures if unit and _UNITS[name] == unit), measures[0])
+        stated = _UNITS[chosen] or ""
+    column = names.index(chosen)
+    matrix = _one_sample(sheet, sample, column)
+    # A lone column's header is only a hint: people keep "count" on values they have transformed.
+    matrix.unit = stated if len(names) > 1 else None
+    if len(names) > 1:
+        matrix.notes.append(f"read the column {sheet.columns[column]}")
+    reads = next((name for name in _READS if name in names), None)
+    if reads and stated != "counts":
+        matrix.depth = float(np.nansum(sheet.values[:, names.index(reads)], dtype=np.float64))
+    return matrix
+
+
+def _read_headerless(sheet: Sheet, sample: str, strand: str | None) -> Matrix:
+    """STAR's ReadsPerGene: three columns of counts, one for each way the library may be made."""
+    ids = sheet.annotations[0][1].to_pylist()
+    if len(sheet.columns) != len(STRANDS) or "N_noFeature" not in ids:
+        raise InputError(
+            f"{sheet.name} has {len(sheet.columns)} columns of numbers but no header. "
+            "Add a first row that names the samples."
+        )
+    if strand:
+        why = "as asked"
+    else:
+        strand, why = _choose_strand(sheet.values[[not name.startswith("N_") for name in ids]])
+    matrix = _one_sample(sheet, sample, STRANDS.index(strand))
+    matrix.unit = "counts"
+    matrix.notes.append(f"read the {strand} column ({why})")
+    return matrix
+
+
+def _choose_strand(counts: NDArray[np.float32]) -> tuple[str, str]:
+    _, forward, reverse = np.sum(counts, axis=0, dtype=np.float64, where=np.isfinite(counts))
+    share = reverse / (forward + reverse) if forward + reverse else 0.5
+    why = f"{share:.0%} of reads are on the reverse strand"
+    if max(share, 1 - share) < _STRANDED_SHARE:
+        return "unstranded", why
+    return ("reverse" if share > 0.5 else "forward"), why
+
+
+def _one_sample(sheet: Sheet, sample: str, column: int) -> Matrix:
+    texts = {(0, row): cell for (row, at), cell in sheet.texts.items() if at == column}
+    ids = gene_column(sheet)[1] if len(sheet.annotations) > 1 else sheet.annotations[0][1]
+    features = ids.to_numpy(zero_copy_only=False).tolist()
+    return Matrix(sheet.name, [sample], features, sheet.values[:, [column]].T, texts)

@@ -1,0 +1,58 @@
+"""Read a small table (labels, clinical data, a transcript map) with every cell kept as text."""
+
+import csv
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+
+from tumorlens.errors import InputError
+from tumorlens.formats.layout import find_layout, split_rows
+from tumorlens.formats.limits import MAX_ROWS, MAX_TABLE_BYTES, check_limit
+from tumorlens.formats.text import read_blocks
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    """A delimited, gzipped or Excel table as trimmed text. Empty cells are "", never NaN."""
+    path = Path(path)
+    header, *rows = read_rows(path)
+    if rows and all(len(row) == len(header) + 1 for row in rows) and any(r[-1] for r in rows):
+        header = ["", *header]  # R leaves out the header of the row names
+    width = len(header)
+    for row in rows:
+        if any(row[width:]):
+            raise InputError(
+                f"The row of {path.name} that starts with {row[0]!r} has {len(row)} cells, but the "
+                f"header has {width}. Put quotes around any cell that holds the delimiter."
+            )
+    repeated = [name for name, times in Counter(header).items() if name and times > 1]
+    if repeated:
+        raise InputError(f"{path.name} has two columns named {repeated[0]!r}. Rename one.")
+    cells = [row[:width] + [""] * (width - len(row)) for row in rows if row != header]
+    table = pd.DataFrame(cells, columns=header, dtype=object)
+    return table.loc[:, (table.columns != "") | (table != "").any().to_numpy()]
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """Every row that is not blank, from the header down."""
+    text = read_text(path)
+    layout = find_layout(text, path.name)
+    body = text.split("\n", layout.first_line)[-1]
+    try:
+        rows = [row for _, row in split_rows(body, layout.delimiter) if any(row)]
+    except csv.Error as error:
+        raise InputError(
+            f"{path.name} is not a readable table ({error}). Look for a quote that is not closed."
+        ) from error
+    return rows
+
+
+def read_text(path: Path) -> str:
+    """The whole text of a small file."""
+    blocks, size, lines = [], 0, 0
+    for block in read_blocks(path):
+        size, lines = size + len(block), lines + block.count("\n")
+        check_limit(path.name, size, MAX_TABLE_BYTES, "characters")
+        check_limit(path.name, lines, MAX_ROWS, "rows")
+        blocks.append(block)
+    return "".join(blocks)
