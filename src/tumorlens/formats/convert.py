@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
-import pandas as pd
 from tqdm import tqdm
 
 from tumorlens.formats.detection import (
@@ -31,7 +30,7 @@ def convert(matrix: Matrix, unit: Unit | None) -> Samples:
     """Convert every sample on its own. `unit` is the user's word, used where the file has none."""
     axis = map_genes(matrix.features, matrix.source)
     converter = _Converter(matrix, axis, _facts(axis), Unit(matrix.unit) if matrix.unit else unit)
-    values = np.full((len(matrix.samples), len(axis.genes)), np.nan, dtype=np.float32)
+    values = np.empty((len(matrix.samples), len(axis.genes)), dtype=np.float32)
     checks: list[Check] = []
     with tqdm(total=len(values), desc="Converting", delay=2, disable=None, leave=False) as bar:
         for start in range(0, len(values), _BATCH):
@@ -40,9 +39,9 @@ def convert(matrix: Matrix, unit: Unit | None) -> Samples:
             for at, sample in enumerate(batch, start):
                 check = Check(matrix.source, axis.kind)
                 try:
-                    values[at] = converter.convert(at, sample.astype(np.float64), check)
+                    values[at] = converter.convert(at, sample, check)
                 except UnusableSampleError as error:
-                    check.problem, check.action = str(error), "refused"
+                    values[at], check.problem, check.action = np.nan, str(error), "refused"
                 checks.append(check)
             bar.update(len(batch))
     return Samples.build(matrix.samples, axis.genes, values, checks)
@@ -62,8 +61,8 @@ class _Converter:
             self._refuse_text(at, values)
             present = ~np.isnan(values)
             values, facts, genes = values[present], facts.only(present), genes[present]
-        check.genes = int(np.count_nonzero(np.diff(genes))) + bool(len(genes))
-        if not len(values) or not values.any() or (len(values) > 1 and np.ptp(values) == 0):
+        check.genes = int(np.count_nonzero(genes[1:] != genes[:-1])) + bool(len(genes))
+        if not len(values) or (values.min() == values.max() and (len(values) > 1 or values[0] == 0)):
             held = f"every gene has the value {values[0]:g}" if len(values) else "it has no values"
             raise UnusableSampleError(f"The sample is empty: {held}. Check how it was quantified.")
 
@@ -72,17 +71,18 @@ class _Converter:
         if self.matrix.depth is not None:
             check.depth = self.matrix.depth
         elif unit.measure in ("counts", "tag-counts"):
-            check.depth = float(np.rint(linear.sum()))
+            check.depth = float(np.rint(linear.sum(dtype=np.float64)))
         _refuse_shallow(linear, facts, check.depth)
 
         if unit.grows_with_length:
-            linear = linear / np.nan_to_num(facts.length, nan=_typical_length())
-        summed = np.bincount(genes, linear, minlength=len(self.axis.genes))
-        scale = 1e6 / summed.sum()
+            linear = linear / facts.length
+        scale = 1e6 / float(linear.sum(dtype=np.float64))
         if abs(scale - 1) > 1e-6:  # converting twice changes nothing, down to the last bit
-            summed *= scale
-        if check.genes < len(summed):
-            summed[np.bincount(genes, minlength=len(summed)) == 0] = np.nan
+            linear = linear * scale
+        summed = linear
+        if not len(genes) == check.genes == len(self.axis.genes):
+            summed = np.full(len(self.axis.genes), np.nan, dtype=np.float32)
+            summed[genes] = np.bincount(genes, linear)[genes]
         check.action = "; ".join([*self.matrix.notes, *_steps(unit, len(genes) - check.genes)])
         return summed
 
@@ -124,14 +124,14 @@ def _apply(unit: Unit, values: Values, facts: GeneFacts) -> tuple[Unit, Values]:
 def _refuse_shallow(linear: Values, facts: GeneFacts, depth: float) -> None:
     # A panel is held to the reads that its genes would get in a library at the limit.
     needed = MIN_READS
-    if len(facts.known) < WHOLE_TRANSCRIPTOME:
+    if len(facts.known) < WHOLE_TRANSCRIPTOME and depth < needed:
         needed = round(MIN_READS * np.nansum(2**facts.level * facts.length) / _typical_reads())
     if depth < needed:
         raise UnusableSampleError(
             f"The library is too shallow: {depth:,.0f} reads in genes, where {needed:,} are "
             "needed. Sequence it more deeply."
         )
-    if not linear.any():
+    if linear.max() == 0:
         raise UnusableSampleError("The sample is empty: no gene is expressed.")
     if len(facts.steady) >= 200:
         silent = np.count_nonzero(linear[facts.steady] == 0) / len(facts.steady)
@@ -156,14 +156,10 @@ def _steps(unit: Unit, merged: int) -> list[str]:
 
 @lru_cache(maxsize=4)
 def _facts(axis: GeneAxis) -> GeneFacts:
-    table: pd.DataFrame = gene_table()[["length", "level", "spread"]].reindex(axis.genes)
-    return GeneFacts(*(table[name].to_numpy(np.float64)[axis.gene_of_row] for name in table))
-
-
-@cache
-def _typical_length() -> float:
-    """Stands in for the length of non-coding genes, which the bundled table lacks."""
-    return float(gene_table()["length"].median())
+    # The bundled table has no length for non-coding genes: they get the median.
+    table = gene_table()[["length", "level", "spread"]]
+    table = table.reindex(axis.genes).fillna({"length": table["length"].median()})
+    return GeneFacts(*(table[name].to_numpy(np.float32)[axis.gene_of_row] for name in table))
 
 
 @cache

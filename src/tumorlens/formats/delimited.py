@@ -1,13 +1,13 @@
 """Read a delimited matrix block by block.
 
-Each block is cut into one flat Arrow array of cells and converted in a single call. Parsers that
-build a column at a time slow down with every extra sample; this costs the same for every cell.
+Each block's cells are converted in a single call. Parsers that build a column at a time slow down
+with every extra sample; this costs the same for every cell.
 """
 
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
@@ -17,12 +17,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 from tumorlens.errors import InputError
 from tumorlens.formats.layout import Layout, find_layout, split_rows
 from tumorlens.formats.limits import check_shape
 from tumorlens.formats.numbers import PADDING, looks_numeric, parse_numbers, uses_decimal_comma
 from tumorlens.formats.sheet import Sheet, holds_annotation, is_annotation_name
+from tumorlens.formats.spans import Spans
 from tumorlens.formats.text import read_blocks
 from tumorlens.genes.identifiers import resolve
 
@@ -30,41 +32,64 @@ _Parsed = tuple[NDArray[np.float32], list[pa.Array], dict[int, str]]
 _MAX_THREADS = 4
 
 
-def read_delimited(path: Path) -> Sheet:
-    """The file as a Sheet. Columns are named "" when the file has no header."""
+def read_delimited(path: Path, wanted: Callable[[list[str]], list[bool]]) -> Sheet:
+    """The file as a Sheet. Columns are named "" when the file has no header.
+
+    `wanted` is given the header and says which columns are worth reading.
+    """
     blocks = read_blocks(path)
-    text = next(blocks, "")
-    layout = find_layout(text, path.name)
+    head = _first_blocks(blocks)
+    layout = find_layout("".join(head), path.name)
     header, rows, skip = _find_header(layout)
     if not rows:
         raise InputError(f"{path.name} has a header but no rows. Check that it was saved whole.")
+    check_shape(path.name, 1, len(header) - 1)
     is_text = np.array(
         [holds_annotation(*column) for column in zip(header, zip(*rows, strict=True), strict=True)]
     )
     # The ids are the first column that holds anything, even if they are numbers.
-    is_text[next(at for at in range(len(header)) if any(row[at] for row in rows))] = True
-    first_cells = pa.array(np.array(rows, dtype=object)[:, ~is_text].ravel(), pa.string())
-    parser = _Parser(path.name, layout.delimiter, is_text, uses_decimal_comma(first_cells, path.name))
+    ids = next((at for at in range(len(header)) if any(row[at] for row in rows)), 0)
+    is_text[ids] = True
+    read = np.array(wanted(header)) | (np.arange(len(header)) == ids)
+    words, numbers = np.flatnonzero(read & is_text), np.flatnonzero(read & ~is_text)
+    first_cells = pa.array([row[at] for row in rows for at in numbers[:500]], pa.string())
+    comma = uses_decimal_comma(first_cells, path.name)
+    parser = _Parser(path.name, layout.delimiter, len(header), words, numbers, comma)
 
-    numbers: list[NDArray[np.float32]] = []
+    values = np.empty((0, len(numbers)), dtype=np.float32)
     labels: list[list[pa.Array]] = []
     texts: dict[tuple[int, int], str] = {}
-    height, body = 0, chain([text.split("\n", skip)[-1]], blocks)
-    for values, cells, bad in parser.parse_all(body, skip):
+    height = 0
+    for block, cells, bad in parser.parse_all(_skip_lines(chain(head, blocks), skip), skip):
         for at, cell in bad.items():
-            texts[height + at // values.shape[1], at % values.shape[1]] = cell
-        height += len(values)
-        numbers.append(values)
+            texts[height + at // len(numbers), at % len(numbers)] = cell
+        if height + len(block) > len(values):  # growing in place avoids a second copy of the matrix
+            values.resize((int(1.1 * height) + len(block), len(numbers)), refcheck=False)
+        values[height : height + len(block)] = block
+        height += len(block)
         labels.append(cells)
-    names = np.array(header, dtype=object)
-    annotations = [pa.concat_arrays(parts) for parts in zip(*labels, strict=True)]
-    return Sheet(
-        name=path.name,
-        columns=names[~is_text].tolist(),
-        values=np.concatenate(numbers),
-        annotations=list(zip(names[is_text], annotations, strict=True)),
-        texts=texts,
-    )
+    columns = zip(words, zip(*labels, strict=True), strict=True)
+    annotations = [(header[at], pc.utf8_trim(pa.concat_arrays(parts), PADDING)) for at, parts in columns]
+    return Sheet(path.name, [header[at] for at in numbers], values[:height], annotations, texts)
+
+
+def _first_blocks(blocks: Iterator[str]) -> list[str]:
+    """Enough of the file to hold its header and a few rows, below even GEO's long preamble."""
+    head, lines = [], 0
+    for block in blocks:
+        head.append(block)
+        lines += block.count("\n") - block.count("\n!") - block.startswith("!")
+        if lines > 8 or len(head) > 64:
+            break
+    return head
+
+
+def _skip_lines(blocks: Iterator[str], count: int) -> Iterator[str]:
+    for block in blocks:
+        *skipped, block = block.split("\n", count)
+        count -= len(skipped)
+        if block and not count:
+            yield block
 
 
 def _find_header(layout: Layout) -> tuple[list[str], list[list[str]], int]:
@@ -96,38 +121,43 @@ def _is_data(row: list[str]) -> bool:
 class _Parser:
     name: str
     delimiter: str
-    is_text: NDArray[np.bool_]
+    width: int
+    words: NDArray[np.intp]
+    numbers: NDArray[np.intp]
     decimal_comma: bool
 
     def parse_all(self, blocks: Iterator[str], lines: int) -> Iterator[_Parsed]:
         """Parse blocks on several threads, in order, holding only a few at a time."""
         threads = min(pa.cpu_count(), _MAX_THREADS)
-        with ThreadPoolExecutor(threads) as pool:
+        bar = tqdm(desc=self.name, unit=" rows", delay=2, disable=None, leave=False)
+        with ThreadPoolExecutor(threads) as pool, bar:
             pending: deque[Future[_Parsed]] = deque()
             for block in blocks:
-                rows = pc.split_pattern(pa.array([block.removesuffix("\n")]), "\n").flatten()
-                check_shape(self.name, lines + len(rows) - 1, len(self.is_text) - 1)
-                pending.append(pool.submit(self._parse, rows, lines))
-                lines += len(rows)
-                if len(pending) > threads:
+                data = block.encode() if block.endswith("\n") else f"{block}\n".encode()
+                height = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+                check_shape(self.name, lines + height - 1, self.width - 1)
+                pending.append(pool.submit(self._parse, data, lines))
+                lines += height
+                bar.update(height)
+                if len(pending) > 2 * threads:
                     yield pending.popleft().result()
             yield from (future.result() for future in pending)
 
-    def _parse(self, lines: pa.Array, lines_above: int) -> _Parsed:
-        cells, width = self._cells(lines, lines_above), len(self.is_text)
-        height = len(cells) // width
-        labels = [
-            pc.utf8_trim(cells.take(np.arange(at, len(cells), width)), PADDING)
-            for at in np.flatnonzero(self.is_text)
-        ]
-        numbers = cells.filter(pa.array(np.tile(~self.is_text, height)))
-        values, bad = parse_numbers(numbers, self.decimal_comma)
-        return values.reshape(height, width - len(labels)), labels, bad
+    def _parse(self, data: bytes, lines_above: int) -> _Parsed:
+        spans = Spans.find(data, self.delimiter, self.width)
+        if spans and (values := spans.numbers(self.numbers, self.decimal_comma)) is not None:
+            return values, [spans.text(at) for at in self.words], {}
+        lines = pc.split_pattern(pa.array([data[:-1]], pa.string()), "\n").flatten()
+        cells = self._cells(lines, lines_above)
+        rows = np.arange(0, len(cells), self.width)
+        values, bad = parse_numbers(cells.take((rows[:, None] + self.numbers).ravel()), self.decimal_comma)
+        labels = [cells.take(rows + at) for at in self.words]
+        return values.reshape(len(rows), len(self.numbers)), labels, bad
 
     def _cells(self, lines: pa.Array, lines_above: int) -> pa.Array:
         """Every cell, row after row. Only lines with the wrong number of cells go through csv."""
         rows = pc.split_pattern(lines, self.delimiter)
-        odd = np.flatnonzero(pc.list_value_length(rows).to_numpy() != len(self.is_text))
+        odd = np.flatnonzero(pc.list_value_length(rows).to_numpy() != self.width)
         if not len(odd):
             return rows.flatten()
         mended = [
@@ -139,7 +169,7 @@ class _Parser:
         return pa.concat_arrays([rows, pa.array(mended, rows.type)]).take(order).flatten()
 
     def _mend(self, line: str, number: int) -> list[str]:
-        width = len(self.is_text)
+        width = self.width
         try:
             _, cells = next(split_rows(line.rstrip(" "), self.delimiter), (0, []))
         except csv.Error:

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from tumorlens.formats.units import BASES, Unit, Values
 
 WHOLE_TRANSCRIPTOME = 8000  # genes of known length
+_MOST_GENES = 16_000
 _LARGE_PANEL = 2500
 _SMALL_PANEL = 100
+_LEAST_BIAS = 0.5
 _LARGEST_LOG = 35.0
 _MILLION = 1.05e6  # with room for rounding
 
@@ -21,7 +23,7 @@ class UnusableSampleError(Exception):
 
 @dataclass(frozen=True)
 class GeneFacts:
-    """What the bundled table says of the gene behind each value; NaN where it does not know."""
+    """What the bundled table says of the gene behind each value; only coding genes have a level."""
 
     length: Values
     level: Values
@@ -33,7 +35,7 @@ class GeneFacts:
 
     @cached_property
     def known(self) -> NDArray[np.intp]:
-        """Positions of the protein-coding genes, which have all three facts."""
+        """Positions of the protein-coding genes."""
         return np.flatnonzero(np.isfinite(self.level))
 
     @cached_property
@@ -42,14 +44,17 @@ class GeneFacts:
         return np.flatnonzero((self.level > 2) & (self.spread < 1.05))
 
     @cached_property
-    def log_length(self) -> Values:
-        return np.log2(self.length)
+    def known_log_length(self) -> Values:
+        return np.log2(self.length[self.known])
 
     @cached_property
-    def length_probes(self) -> tuple[NDArray[np.intp], ...]:
-        """Short genes, and tissue-specific ones: FFPE and capture kits favour other long genes."""
-        short = (self.level > 2) & (self.length < 2048)
-        return np.flatnonzero(short), np.flatnonzero((self.level > 0) & (self.spread > 1.2))
+    def length_probes(self) -> list[tuple[NDArray[np.intp], Values, Values]]:
+        """Position, log length and level of short genes, and of tissue-specific ones.
+
+        Other genes say less about the unit, because FFPE and capture kits favour the long ones.
+        """
+        groups = (self.level > 2) & (self.length < 2048), (self.level > 0) & (self.spread > 1.2)
+        return [(np.flatnonzero(at), np.log2(self.length[at]), self.level[at]) for at in groups]
 
 
 def detect_unit(values: Values, facts: GeneFacts) -> tuple[Unit, Values]:
@@ -85,16 +90,18 @@ def length_bias(linear: Values, facts: GeneFacts) -> float:
     its length, in log2. The other is that the faintest genes are short ones; in TPM they are long.
     """
     slopes = []
-    for probe in facts.length_probes:
-        at = probe[linear[probe] > 0]
-        if len(at) < 20:
+    for at, length, level in facts.length_probes:
+        values = linear.take(at)
+        seen = values > 0
+        if np.count_nonzero(seen) < 20:
             return np.nan
-        length = facts.log_length[at] - facts.log_length[at].mean()
-        slopes.append(np.sum(length * (np.log2(linear[at]) - facts.level[at])) / np.sum(length**2))
-    seen = facts.known[linear[facts.known] > 0]
-    values, length = linear[seen], facts.log_length[seen]
-    faint = values <= np.partition(values, len(seen) // 50)[len(seen) // 50]
-    return float(np.mean(slopes) + length.mean() - length[faint].mean())
+        length = (length - length @ seen / np.count_nonzero(seen)) * seen
+        slopes.append(length @ (np.log2(values + ~seen) - level) / (length @ length))
+    values, length = linear.take(facts.known), facts.known_log_length
+    seen = values > 0
+    count = np.count_nonzero(seen)
+    faint = seen & (values <= np.sort(values)[len(values) - count + count // 50])
+    return float(sum(slopes) / 2 + length @ seen / count - length[faint].mean())
 
 
 def _refuse_relative_values(values: Values, facts: GeneFacts) -> None:
@@ -116,9 +123,8 @@ def _refuse_relative_values(values: Values, facts: GeneFacts) -> None:
         relative, what = facts.level[facts.known].mean() > 3 and not _all_whole(values), "ratios"
     else:
         relative = (
-            0.5 < values.mean() < 5
-            and np.quantile(values, 0.25) > 0.4
-            and 0.5 < np.median(values) < 2
+            np.count_nonzero(values < 0.4) < len(values) / 4
+            and np.count_nonzero(values > 2) < len(values) / 3
             and not _all_whole(values)
             and _unlike_tissue(values, facts)
         )
@@ -147,11 +153,10 @@ def _find_log(values: Values, facts: GeneFacts) -> str:
     if len(facts.known) < WHOLE_TRANSCRIPTOME or values.min() != 0 or values.max() > 18:
         return "log2"
     # Undone with too small a base, a whole transcriptome falls far short of its million.
-    for log in ("log10", "ln"):
-        linear = Unit("tpm", log, 1).to_linear(values)
-        if linear.sum() < _MILLION or _were_whole(linear):
-            return log
-    return "log2"
+    natural = Unit("tpm", "ln", 1).to_linear(values)
+    if natural.sum() < _MILLION:
+        return "log10" if Unit("tpm", "log10", 1).to_linear(values).sum() < _MILLION else "ln"
+    return "ln" if _were_whole(natural) else "log2"
 
 
 def _find_measure(linear: Values, scale: Unit, facts: GeneFacts) -> str:
@@ -170,14 +175,33 @@ def _find_measure(linear: Values, scale: Unit, facts: GeneFacts) -> str:
     bias = length_bias(linear, facts)
     if counted:
         return "tag-counts" if bias < 0.3 and total > 2e5 else "counts"
+    if np.isnan(bias):  # too few genes are expressed to tell
+        return "tpm-or-fpkm"
     if scale.log and genes > 14_000 and linear.min() > 1 and np.mean(linear == linear.min()) < 0.002:
         return "array"  # no gene is silent
     if total > 3e6:
         return "normalised-counts" if bias > 0.55 else "fpkm-uq"
-    # Protein-coding genes take nearly all reads but often far less of the TPM, so the lower their
-    # total, the more evidence it takes to call CPM.
-    needed = 0.8 if total > _MILLION else 1.0 if total > 0.85e6 else 1.45
-    return "cpm" if bias > needed else "tpm-or-fpkm"
+    is_cpm = bias > _LEAST_BIAS and bias > _bias_needed_for_cpm(linear, scale, facts, total)
+    return "cpm" if is_cpm else "tpm-or-fpkm"
+
+
+def _bias_needed_for_cpm(linear: Values, scale: Unit, facts: GeneFacts, total: float) -> float:
+    """TPM from FFPE or capture libraries also follows length, so other signs of CPM set the bar."""
+    seen = linear[linear > 0]
+    faint = np.sort(seen)[: len(seen) // 30 + 2]
+    # In CPM the faintest genes have one read, or two, and so share a few values. Rounding to 0.01
+    # does the same to TPM, and then proves nothing.
+    stored = np.log1p(faint[0]) / np.log(BASES[scale.log]) if scale.offset == 1 else faint[0]
+    rounded = abs(np.log10(stored) - round(np.log10(stored))) < 0.01
+    stepped = np.mean(np.diff(faint) == 0) > 0.95
+    if stepped and not rounded:
+        return _LEAST_BIAS
+    # Protein-coding genes take nearly all of the reads, but often much less of the TPM.
+    if len(facts.known) < _MOST_GENES:  # the faintest genes were removed, and their signs with them
+        return 0.7 if total > 0.88e6 else 1.45
+    if stepped:
+        return 0.95 if total > 0.9e6 else 1.45
+    return np.inf
 
 
 def _all_whole(values: Values) -> bool:
@@ -186,5 +210,8 @@ def _all_whole(values: Values) -> bool:
 
 def _were_whole(linear: Values) -> bool:
     """Whether these were counts before a logarithm was taken and rounded."""
-    small = linear[(linear > 0) & (linear < 10.5)]
-    return len(small) >= 20 and bool(np.all(np.abs(small - np.rint(small)) < 0.05))
+    for values in (linear[:500], linear):  # most samples fail on the first few
+        small = values[(values > 0) & (values < 10.5)]
+        if np.any(np.abs(small - np.rint(small)) > 0.05):
+            return False
+    return len(small) >= 20 and bool(np.ptp(small) > 0.5)

@@ -15,7 +15,7 @@ from tumorlens.formats.files import find_files, name_samples
 from tumorlens.formats.frames import read_frame, read_h5ad, read_parquet
 from tumorlens.formats.gdc import find_sheets, read_gdc_files
 from tumorlens.formats.matrix import Matrix, orient
-from tumorlens.formats.quantifiers import check_strand, read_quantified
+from tumorlens.formats.quantifiers import check_strand, needed_columns, read_quantified
 from tumorlens.formats.receipts import unchanged_checks, with_receipt
 from tumorlens.formats.samples import Samples, join_samples
 from tumorlens.formats.transcripts import genes_of_transcripts, read_tx2gene
@@ -106,8 +106,12 @@ def as_samples(frame: pd.DataFrame, *, units: str | None = None) -> Samples:
 def _read_file(
     file: Path, sample: str, unit: Unit | None, strand: str | None, tx2gene: dict[str, str] | None
 ) -> Samples:
-    sheet = _READERS.get(file.suffix.lower(), read_delimited)(file)
-    matrix = read_quantified(sheet, sample, unit and unit.measure, strand) or orient(sheet)
+    measure = unit.measure if unit else None
+    if reader := _READERS.get(file.suffix.lower()):
+        sheet = reader(file)
+    else:
+        sheet = read_delimited(file, lambda header: needed_columns(header, measure, strand))
+    matrix = read_quantified(sheet, sample, measure, strand) or orient(sheet)
     return convert(_to_genes(matrix, tx2gene), unit)
 
 

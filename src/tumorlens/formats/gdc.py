@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from tumorlens.errors import InputError
+from tumorlens.formats.barcodes import parse_barcode
 from tumorlens.formats.tables import read_table, read_text
 
 _COLUMNS = ["sample_id", "label", "patient", "project", "sample_type", "file_id", "file_name"]
 _EXPRESSION = "Gene Expression Quantification"
-_BARCODE = re.compile(r"(TCGA-\w\w-\w{4})-(\d\d)[A-Z]?")
 _SHEET_NAME = re.compile(r".*sample_?sheet.*\.(tsv|csv|txt)|metadata.*\.json", re.IGNORECASE)
 
 
@@ -64,11 +64,12 @@ def _from_cart(path: Path) -> pd.DataFrame:
 def _cart_row(file: dict[str, Any]) -> list[str]:
     aliquot = file["associated_entities"][0]
     case = (file.get("cases") or [{}])[0]
-    barcode = _BARCODE.match(aliquot["entity_submitter_id"])
-    sample = barcode[0] if barcode else aliquot["entity_submitter_id"]
-    patient = barcode[1] if barcode else aliquot.get("case_id", "")
     project = case.get("project", {}).get("project_id", "")
-    kind = "Normal" if barcode and barcode[2].startswith("1") else ""
+    sample, patient, kind = aliquot["entity_submitter_id"], aliquot.get("case_id", ""), ""
+    if barcode := parse_barcode(sample):
+        sample, patient, kind = barcode.sample, barcode.patient, "Normal" if barcode.is_normal else ""
+        # Carts do not usually name the project, but the barcode gives it away.
+        project = project or (barcode.cohort and f"TCGA-{barcode.cohort}")
     return _row(sample, patient, project, kind, file["file_id"], file["file_name"])
 
 

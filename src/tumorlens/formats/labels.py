@@ -60,6 +60,17 @@ def read_sample_table(path: str | Path) -> pd.DataFrame:
     return table
 
 
+def read_published_table(path: Path, id_column: str) -> pd.DataFrame:
+    """An archive's clinical table with its own column names, indexed by `id_column` as `sample_id`."""
+    table = read_table(path)
+    if id_column not in table:
+        raise InputError(
+            f"{path} has no column named {id_column}; it has {_listed(list(table.columns))}. "
+            "The archive may have changed its layout."
+        )
+    return table.set_index(id_column).rename_axis("sample_id")
+
+
 def _check_ids(table: pd.DataFrame, name: str) -> None:
     if table.index.empty:
         raise InputError(f"{name} has a header but no rows. List one sample a row.")

@@ -94,7 +94,7 @@ def _only_samples(matrix: Matrix) -> Matrix:
         at
         for at, name in enumerate(matrix.samples)
         if not _SUMMARY.fullmatch(plain_name(name))
-        and (np.isfinite(matrix.values[at]).any() or (name and name[0] != "#"))
+        and ((name and name[0] != "#") or np.isfinite(matrix.values[at]).any())
     ]
     if len(kept) < len(matrix.samples):
         moved = {old: new for new, old in enumerate(kept)}

@@ -15,7 +15,6 @@ UNREADABLE = np.inf  # stands in for text, so that one bad cell spoils only its 
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _ANY_STYLE = re.compile(r"[-+]?[\d.,' \u00a0\u202f]*\d[.,]?(?:e[-+]?\d+)?|-?inf", re.IGNORECASE)
-_USUAL_MISSING = pa.array(["", "NA"])
 _MAX_QUOTED = 1000
 
 
@@ -29,7 +28,7 @@ def uses_decimal_comma(cells: pa.Array, name: str) -> bool:
     cells = pc.utf8_trim(cells[:20_000], PADDING)
 
     def count(pattern: str) -> int:
-        return int(pc.sum(pc.match_substring_regex(cells, pattern)).as_py() or 0)
+        return int(pc.match_substring_regex(cells, pattern).true_count)
 
     points = count(r"\.")
     if count(r"^-?\d*,\d+([eE][-+]?\d+)?$") - count(r"^-?[1-9]\d{0,2},\d{3}$") > points:
@@ -45,13 +44,8 @@ def uses_decimal_comma(cells: pa.Array, name: str) -> bool:
 
 def parse_numbers(cells: pa.Array, decimal_comma: bool = False) -> tuple[NDArray[np.float32], dict[int, str]]:
     """The cells as numbers (NaN if missing, else UNREADABLE), and the first unreadable cells."""
-    if not decimal_comma:
-        # Each step costs more than the last, and most files need only the first.
-        if (values := _cast(cells)) is not None:
-            return values, {}
-        cells = pc.if_else(pc.is_in(cells, _USUAL_MISSING), "nan", cells)
-        if (values := _cast(cells)) is not None:
-            return values, {}
+    if not decimal_comma and (cast := cast_numbers(cells)) is not None:
+        return cast.to_numpy(zero_copy_only=False), {}
     typed = pc.utf8_trim(pc.fill_null(cells, ""), PADDING)
     cells = pc.replace_substring(pc.ascii_lower(typed), "\u2212", "-")
     missing = pc.is_in(cells, pa.array(sorted(MISSING))).to_numpy(zero_copy_only=False)
@@ -65,9 +59,10 @@ def parse_numbers(cells: pa.Array, decimal_comma: bool = False) -> tuple[NDArray
     return values, dict(zip(quoted.tolist(), typed.take(quoted).to_pylist(), strict=True))
 
 
-def _cast(cells: pa.Array) -> NDArray[np.float32] | None:
+def cast_numbers(cells: pa.Array) -> pa.Array | None:
+    """The cells as float32, or None if any is not a plain number."""
     try:
-        pc.cast(cells[:5000], pa.float32())  # a failing cast is slow, so try a little first
-        return np.asarray(pc.cast(cells, pa.float32()).to_numpy(zero_copy_only=False))
+        pc.cast(cells[:500], pa.float32())  # a failing cast is slow, so try a little first
+        return pc.cast(cells, pa.float32())
     except pa.ArrowInvalid:
         return None

@@ -31,6 +31,13 @@ def check_strand(strand: str | None) -> None:
         raise InputError(f"Unknown strand {strand!r}. Use one of: {', '.join(STRANDS)}.")
 
 
+def needed_columns(header: list[str], unit: str | None, strand: str | None) -> list[bool]:
+    """All columns, except that a GDC file read as usual needs only two of its nine."""
+    if unit or strand or header[:4] != ["gene_id", "gene_name", "gene_type", "unstranded"]:
+        return [True] * len(header)
+    return [name in ("gene_id", "unstranded") for name in header]
+
+
 def read_quantified(sheet: Sheet, sample: str, unit: str | None, strand: str | None) -> Matrix | None:
     """The sheet's one sample, or None if its columns are samples rather than measures of one."""
     names = [plain_name(column) for column in sheet.columns[:50]]
@@ -47,8 +54,8 @@ def read_quantified(sheet: Sheet, sample: str, unit: str | None, strand: str | N
     column = names.index(chosen)
     matrix = _one_sample(sheet, sample, column)
     # A lone column's header is only a hint: people keep "count" on values they have transformed.
-    matrix.unit = stated if len(names) > 1 else None
-    if len(names) > 1:
+    if len(names) > 1 or chosen == "unstranded":
+        matrix.unit = stated
         matrix.notes.append(f"read the column {sheet.columns[column]}")
     reads = next((name for name in _READS if name in names), None)
     if reads and stated != "counts":

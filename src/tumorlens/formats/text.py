@@ -11,7 +11,7 @@ from pathlib import Path
 from tumorlens.errors import InputError
 from tumorlens.formats.limits import MAX_LINE_BYTES, check_limit, check_size
 
-BLOCK_SIZE = 4 * 2**20
+BLOCK_SIZE = 2**19  # small enough for its working arrays to stay in the processor's cache
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 

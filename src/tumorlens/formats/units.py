@@ -1,5 +1,6 @@
 """The units that expression comes in, and how a user names one."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from tumorlens.errors import InputError
 
-Values = NDArray[np.float64]
+Values = NDArray[np.float32]
 
 MEASURES = {
     "counts": "counts",
@@ -31,7 +32,7 @@ _SPELLINGS = {
     "rpkm": "fpkm",
     "normalized-counts": "normalised-counts",
 }
-BASES = {"log2": 2.0, "ln": float(np.e), "log10": 10.0}
+BASES = {"log2": 2.0, "ln": math.e, "log10": 10.0}
 _NAME = re.compile(r"(?:(log2|log10|ln)[-(]?)?([a-z-]+)(?:\+(\d*\.?\d+))?\)?")
 
 
@@ -56,8 +57,8 @@ class Unit:
         if not self.log:
             return np.maximum(values, 0)
         offset = self.offset or 0.0
-        linear = np.exp(values * np.log(BASES[self.log])) - offset
-        linear[linear < offset * (0.03 if offset < 1 else 1e-9)] = 0
+        linear = np.exp(values * math.log(BASES[self.log])) - offset
+        linear *= linear > offset * (0.03 if offset < 1 else 1e-6)
         return linear
 
 

@@ -80,10 +80,15 @@ def _symbol_before_excel(name: str) -> str | None:
 def _lookup(column: str) -> dict[str, str | None]:
     """Upper-case name to symbol; None where several genes claim the name. Built on first use."""
     table = gene_table()
-    symbols = table.index.tolist()
-    cells = symbols if column == "symbol" else table[column].tolist()
-    found: dict[str, str | None] = {}
-    for symbol, cell in zip(symbols, cells, strict=True):
-        for name in cell.upper().split("|") if cell else ():
-            found[name] = symbol if found.get(name, symbol) == symbol else None
+    symbols = table.index.to_numpy()
+    cells = symbols if column == "symbol" else table[column].to_numpy()
+    symbols, cells = symbols[cells != ""], cells[cells != ""]
+    names = "|".join(cells).upper().split("|")
+    if len(names) > len(cells):
+        symbols = symbols.repeat([cell.count("|") + 1 for cell in cells])
+    found: dict[str, str | None] = dict(zip(names, symbols, strict=True))
+    if len(found) < len(names):
+        for name, symbol in zip(names, symbols, strict=True):
+            if found[name] != symbol:
+                found[name] = None
     return found
