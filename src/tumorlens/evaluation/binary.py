@@ -1,7 +1,6 @@
 """Scores of one class's probability, as a clinical prediction study reports them."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 

@@ -39,10 +39,13 @@ class ConsensusPanel(TransformerMixin, BaseEstimator):
             values = KNNImputer(n_neighbors=self.n_neighbors).fit_transform(values)
         self.votes_ = self._vote(scale(values), np.asarray(y), genes)
         agreed = self.votes_[self.votes_["votes"] >= 2]
-        self.genes_ = list((agreed if len(agreed) >= MIN_AGREED else self.votes_).index[: self.n_genes])
-        panel = X[self.genes_]
-        self.mean_, self.scale_ = panel.mean().to_numpy(), panel.std(ddof=0).to_numpy()
-        self.imputer_ = KNNImputer(n_neighbors=self.n_neighbors).fit(self._standardise(X))
+        return self.use_genes(X[(agreed if len(agreed) >= MIN_AGREED else self.votes_).index[: self.n_genes]])
+
+    def use_genes(self, panel: pd.DataFrame) -> Self:
+        """Fit only the scaling and imputation, for genes that are already chosen."""
+        self.genes_, values = list(panel.columns), np.ascontiguousarray(panel, dtype=np.float64)
+        self.mean_, self.scale_ = np.nanmean(values, axis=0), np.nanstd(values, axis=0).clip(1e-6)
+        self.imputer_ = KNNImputer(n_neighbors=self.n_neighbors).fit(self._standardise(panel))
         return self
 
     def _vote(self, z: np.ndarray, y: np.ndarray, genes: list[str]) -> pd.DataFrame:

@@ -49,3 +49,9 @@ def moffitt_labels(X: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {"label": label, "score": score, "margin": score.abs(), "borderline": score.abs() < BORDERLINE}
     )
+
+
+def margin_bands(margin: pd.Series) -> pd.Series:
+    """The paper's four bands of the label margin."""
+    names = ["under 0.25", "0.25 to 0.5", "0.5 to 1", "1 or more"]
+    return pd.cut(margin.astype(float), [0, 0.25, BORDERLINE, 1, np.inf], right=False, labels=names)

@@ -1,0 +1,1 @@
+"""How conformal sets fare when a model moves to another cohort."""
