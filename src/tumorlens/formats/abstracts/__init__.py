@@ -1,0 +1,1 @@
+"""Readers of abstracts: tables, PubMed XML, MEDLINE and RIS."""

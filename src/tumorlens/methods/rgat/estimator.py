@@ -1,0 +1,260 @@
+"""The R-GAT classifier of abstracts (Hossain et al.), with scikit-learn's contract."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from annotated_types import Ge, Gt, Le, Lt
+from numpy.typing import ArrayLike
+from safetensors.torch import load_file, save_file
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from tqdm.auto import tqdm
+
+from tumorlens.errors import InputError
+from tumorlens.methods.rgat.documents import Documents, index_texts, texts_of, written_forms
+from tumorlens.methods.rgat.evidence import Evidence, Lexicon, cross_fitted
+from tumorlens.methods.rgat.graphs import Graphs, evidence_graphs, word_graphs
+from tumorlens.methods.rgat.layers import GraphEncoder, Layer
+from tumorlens.methods.rgat.network import EmbeddingNetwork, EvidenceNetwork
+from tumorlens.transforms.spelling import Speller
+from tumorlens.transforms.text import lemmas
+
+Count = Annotated[int, Ge(1)]
+Share = Annotated[float, Ge(0), Lt(1)]
+BASELINE = "(baseline)"
+WEIGHTS = "rgat.safetensors"
+LEXICON_ARRAYS = ("counts", "class_sizes", "coef", "intercept")
+EVIDENCE_FOLDS = 5
+# Each step of prediction takes as many texts as have this many node pairs: 910 by default.
+PAIRS_A_STEP = 2**19
+PAPER: dict[str, Any] = {
+    "width": 128,
+    "dropout": 0.3,
+    "learning_rate": 1e-3,
+    "batch_size": 32,
+    "max_nodes": 128,
+}
+SEARCH_SPACE: dict[str, Any] = {
+    "dropout": {"low": 0.0, "high": 0.5},
+    "learning_rate": {"low": 5e-4, "high": 1e-2, "log": True},
+    "weight_decay": {"low": 1e-6, "high": 1e-2, "log": True},
+}
+
+
+@dataclass(eq=False, repr=False)
+class RgatClassifier(ClassifierMixin, BaseEstimator):
+    """A residual graph attention network over each text's words.
+
+    ``X`` has a ``text`` column; where a text has several lines, the first is its title.
+    ``recipe="paper"`` learns word vectors from nothing, pools by the mean and takes the sizes in ``PAPER``.
+    docs/methods/rgat.md describes each setting.
+    """
+
+    recipe: Literal["default", "paper"] = "default"
+    layer: Layer = "gat"
+    residual: bool = True
+    spelling: bool = False
+    max_nodes: Annotated[int, Ge(1), Le(256)] = 24
+    window: Annotated[int, Ge(0), Le(256)] = 2
+    C: Annotated[float, Gt(0)] = 1.0
+    width: Count = 32
+    heads: Count = 4
+    dropout: Share = 0.1
+    learning_rate: Annotated[float, Gt(0)] = 3e-3
+    weight_decay: Annotated[float, Ge(0)] = 1e-4
+    batch_size: Count = 64
+    max_epochs: Annotated[int, Ge(0)] = 200
+    patience: Count = 10
+    validation_share: Annotated[float, Gt(0), Lt(1)] = 0.2
+    n_trials: Annotated[int, Ge(0)] = 0
+    seed: Annotated[int, Ge(0)] = 0
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """``groups`` names each text's set of duplicates, which no inner split divides."""
+        from tumorlens.evaluation.splits import hold_out
+
+        texts = texts_of(X)
+        self.classes_, codes = np.unique(np.asarray(y), return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError(
+                f"Found {len(self.classes_)} label among the abstracts; training needs two or more."
+            )
+        if self.width % self.heads:
+            raise InputError(f"The width, {self.width}, must be a multiple of the {self.heads} heads.")
+        self.speller_ = Speller.learn(map(lemmas, texts)) if self.spelling else None
+        self.tuned_: dict[str, Any] = {}
+        graphs = self._learn_words(index_texts(texts, self.speller_), codes, groups)
+        tensors = [
+            *(part.float() if part.is_floating_point() else part for part in graphs),
+            torch.tensor(codes),
+        ]
+        split = hold_out(codes, groups, self.validation_share, self.seed)
+        if self.n_trials and self.max_epochs and len(split[1]):
+            self._tune(tensors, split)
+        self.history_ = self._train(tensors, split)
+        # Double precision keeps a text's result the same in any batch, to far below the printed digits.
+        self.network_.double()
+        return self
+
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        """Probabilities, (texts, classes)."""
+        with torch.inference_mode():
+            logits = [self.network_(graphs).numpy() for _, _, _, graphs in self._steps(texts_of(X))]
+        return np.asarray(softmax(np.concatenate([np.empty((0, len(self.classes_))), *logits]), axis=1))
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+
+    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Rows of ``sample_id, word, contribution``, largest first within a text, then its "(baseline)".
+
+        A text's rows add up to log p(call) - log p(runner-up). A word stands for all its inflections,
+        and is spelt as the text first has it.
+        """
+        texts = texts_of(X)
+        parts = [pd.DataFrame({"row": np.empty(0, int), "word": np.empty(0, object), "contribution": []})]
+        for start, documents, evidence, graphs in self._steps(texts):
+            shares, baseline = self._shares(documents, evidence, graphs)
+            words = written_forms(texts[start : start + len(documents)], documents)
+            order = np.argsort(-shares, kind="stable")
+            parts.append(
+                pd.DataFrame({
+                    "row": start + np.r_[documents.text[order], np.arange(len(documents))],
+                    "word": np.r_[words[order], [BASELINE] * len(documents)],
+                    "contribution": np.r_[shares[order], baseline],
+                })
+            )  # fmt: skip
+        table = pd.concat(parts).sort_values("row", kind="stable", ignore_index=True)
+        table.insert(0, "sample_id", X.index[table.pop("row")])
+        return table
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write the weights into ``folder`` and return the rest of the fitted state."""
+        tensors = {f"network.{name}": value for name, value in self.network_.state_dict().items()}
+        if self.lexicon_:
+            tensors |= {
+                name: torch.tensor(getattr(self.lexicon_, name)).contiguous() for name in LEXICON_ARRAYS
+            }
+        # As bytes among the weights, since tens of thousands of strings would bury the rest of the JSON.
+        spelt = "\n".join(self.vocabulary_).encode()
+        tensors["vocabulary"] = torch.tensor(np.frombuffer(spelt, np.uint8))
+        save_file(tensors, folder / WEIGHTS)
+        spellings = self.speller_.counts if self.speller_ else None
+        return {"classes": self.classes_.tolist(), "tuned": self.tuned_, "spellings": spellings}
+
+    def restore(self, folder: Path, state: dict[str, Any]) -> Self:
+        """The inverse of ``save``."""
+        tensors = load_file(folder / WEIGHTS)
+        self.classes_, self.tuned_ = np.array(state["classes"]), state["tuned"]
+        self.speller_ = Speller(state["spellings"]) if self.spelling else None
+        self.vocabulary_ = pd.Index(tensors.pop("vocabulary").numpy().tobytes().decode().splitlines())
+        self.lexicon_ = None
+        if self.recipe != "paper":
+            self.lexicon_ = Lexicon(self.vocabulary_, *(tensors.pop(name).numpy() for name in LEXICON_ARRAYS))
+        self.network_ = self._build_network().double().eval()
+        self.network_.load_state_dict({name.removeprefix("network."): v for name, v in tensors.items()})
+        return self
+
+    @property
+    def _settings(self) -> Self:
+        """The settings in force: the user's, under the paper's recipe, under those that Optuna chose."""
+        return replace(self, **(PAPER if self.recipe == "paper" else {}) | self.tuned_)
+
+    def _learn_words(self, documents: Documents, codes: np.ndarray, groups: ArrayLike | None) -> Graphs:
+        """Fit the vocabulary, and return the graphs that the network trains on."""
+        from tumorlens.evaluation.splits import patient_folds
+
+        if not len(documents.words):
+            raise InputError(
+                "The abstracts hold no words, only numbers and stop words. Check the text column."
+            )
+        if self.recipe == "paper":
+            self.lexicon_ = None
+            self.vocabulary_ = pd.Index(documents.words[np.bincount(documents.word) > 1])
+            return self._graphs(documents)[1]
+        y = np.eye(len(self.classes_), dtype=bool)[codes]
+        largest = (
+            pd.Series(np.arange(len(codes)) if groups is None else np.asarray(groups))
+            .groupby(codes)
+            .nunique()
+            .max()
+        )
+        folds = patient_folds(codes, groups, int(np.clip(largest, 2, EVIDENCE_FOLDS)), self.seed)
+        self.lexicon_ = Lexicon.learn(documents, np.arange(len(documents)), y, self.C, self.seed)
+        self.vocabulary_ = self.lexicon_.pieces
+        evidence = cross_fitted(documents, y, [held for _, held in folds], self.C, self.seed)
+        return evidence_graphs(documents, evidence, self.max_nodes, self.window)
+
+    def _build_network(self) -> EvidenceNetwork | EmbeddingNetwork:
+        now = self._settings
+        with torch.random.fork_rng():
+            torch.manual_seed(self.seed)
+            encoder = GraphEncoder(now.layer, now.width, now.heads, now.dropout, now.residual)
+            if self.lexicon_:
+                return EvidenceNetwork(encoder, now.width, len(self.classes_))
+            return EmbeddingNetwork(encoder, now.width, len(self.classes_), len(self.vocabulary_))
+
+    def _train(self, tensors: list[torch.Tensor], split: tuple[np.ndarray, np.ndarray]) -> pd.DataFrame:
+        from tumorlens.methods.rgat.plan import TextPlan, train
+
+        now = self._settings
+        self.network_ = self._build_network()
+        return train(
+            TextPlan(self.network_, Graphs._make, now.learning_rate, now.weight_decay), tensors, split,
+            batch_size=now.batch_size, max_epochs=now.max_epochs, patience=now.patience, seed=now.seed, name="R-GAT",
+        )  # fmt: skip
+
+    def _tune(self, tensors: list[torch.Tensor], split: tuple[np.ndarray, np.ndarray]) -> None:
+        """Every trial trains on the same graphs, so the word statistics are paid for once."""
+        from tumorlens.evaluation.search import run_search
+
+        def evaluate(params: dict[str, Any]) -> Iterator[float]:
+            self.tuned_ = params
+            yield float(self._train(tensors, split)["val_score"].max())
+
+        now = self._settings
+        space = SEARCH_SPACE | {"width": [now.width, 2 * now.width]}
+        first = {
+            name: np.clip(getattr(now, name), r["low"], r["high"]).item() for name, r in SEARCH_SPACE.items()
+        }
+        first["width"] = now.width
+        result = run_search(evaluate, space, self.n_trials, direction="maximize", seed=self.seed, first=first)
+        self.tuned_, self.trials_ = result.params, result.trials
+
+    def _graphs(self, documents: Documents) -> tuple[Evidence | None, Graphs]:
+        size = self._settings.max_nodes
+        if self.lexicon_:
+            evidence = self.lexicon_.weigh(documents, np.arange(len(documents)))
+            return evidence, evidence_graphs(documents, evidence, size, self.window)
+        numbers = self.vocabulary_.get_indexer(documents.words) + 1  # 0 is any unknown word
+        return None, word_graphs(documents, numbers, size, self.window)
+
+    def _steps(self, texts: list[str]) -> Iterator[tuple[int, Documents, Evidence | None, Graphs]]:
+        size = min(PAIRS_A_STEP // self._settings.max_nodes**2, 1000)
+        for start in tqdm(
+            range(0, len(texts), size), "Reading abstracts", leave=False, disable=None, delay=2
+        ):
+            documents = index_texts(texts[start : start + size], self.speller_)
+            yield start, documents, *self._graphs(documents)
+
+    @torch.inference_mode()
+    def _shares(
+        self, documents: Documents, evidence: Evidence | None, graphs: Graphs
+    ) -> tuple[np.ndarray, ...]:
+        """Each entry's part of its text's lead over the runner-up, and what no word accounts for."""
+        logits = self.network_(graphs).numpy()
+        votes = np.zeros((len(documents.text), len(self.classes_)))
+        if evidence and isinstance(self.network_, EvidenceNetwork):
+            votes += float(self.network_.log_scale.exp()) * evidence.votes[:, 0]
+        real = graphs.entries >= 0
+        votes[graphs.entries[real].numpy()] += self.network_.node_votes(graphs)[real].numpy()
+        call, runner_up = np.argsort(-logits, axis=1, kind="stable")[:, :2].T
+        identity = np.eye(len(self.classes_))
+        contrast = identity[call] - identity[runner_up]
+        shares = (votes * contrast[documents.text]).sum(axis=1)
+        return shares, (logits * contrast).sum(axis=1) - np.bincount(documents.text, shares, len(documents))

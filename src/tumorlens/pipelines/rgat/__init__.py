@@ -1,0 +1,1 @@
+"""Train and study R-GAT on a corpus of abstracts."""

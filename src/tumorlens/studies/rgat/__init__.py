@@ -1,0 +1,1 @@
+"""The R-GAT paper's experiments: ablations and classical, neural and transformer baselines."""
