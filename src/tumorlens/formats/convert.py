@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import chain
 
 import numpy as np
 from tqdm import tqdm
@@ -17,13 +18,14 @@ from tumorlens.formats.gene_axis import GeneAxis, map_genes
 from tumorlens.formats.matrix import Matrix
 from tumorlens.formats.numbers import UNREADABLE, looks_numeric
 from tumorlens.formats.samples import Check, Samples
+from tumorlens.formats.threads import map_in_order
 from tumorlens.formats.units import Unit, Values
 from tumorlens.genes.table import gene_table
 
 # Both come from downsampling real tumours: see docs/results/reading.md.
 MIN_READS = 100_000
 MAX_SILENT_SHARE = 0.5  # of the genes that every tissue expresses
-_BATCH = 64
+_BATCH = 16
 
 
 def convert(matrix: Matrix, unit: Unit | None) -> Samples:
@@ -31,20 +33,11 @@ def convert(matrix: Matrix, unit: Unit | None) -> Samples:
     axis = map_genes(matrix.features, matrix.source)
     converter = _Converter(matrix, axis, _facts(axis), Unit(matrix.unit) if matrix.unit else unit)
     values = np.empty((len(matrix.samples), len(axis.genes)), dtype=np.float32)
-    checks: list[Check] = []
-    with tqdm(total=len(values), desc="Converting", delay=2, disable=None, leave=False) as bar:
-        for start in range(0, len(values), _BATCH):
-            # A sample is usually a column of the file: gathering several at once spares the cache.
-            batch = np.ascontiguousarray(matrix.values[start : start + _BATCH].T[axis.rows].T)
-            for at, sample in enumerate(batch, start):
-                check = Check(matrix.source, axis.kind)
-                try:
-                    values[at] = converter.convert(at, sample, check)
-                except UnusableSampleError as error:
-                    values[at], check.problem, check.action = np.nan, str(error), "refused"
-                checks.append(check)
-            bar.update(len(batch))
-    return Samples.build(matrix.samples, axis.genes, values, checks)
+    starts = range(0, len(values), _BATCH)
+    run = map_in_order if len(axis.rows) >= WHOLE_TRANSCRIPTOME else map  # panels gain nothing from threads
+    batches = run(lambda start: converter.convert_batch(start, values), starts)
+    batches = tqdm(batches, "Converting", len(starts), delay=2, disable=None, leave=False)
+    return Samples.build(matrix.samples, axis.genes, values, list(chain.from_iterable(batches)))
 
 
 @dataclass(frozen=True)
@@ -54,7 +47,21 @@ class _Converter:
     facts: GeneFacts
     unit: Unit | None
 
-    def convert(self, at: int, values: Values, check: Check) -> Values:
+    def convert_batch(self, start: int, out: Values) -> list[Check]:
+        """Write the next samples into their rows of `out`."""
+        # A sample is usually a column of the file: gathering several at once spares the cache.
+        given = self.matrix.values[start : start + _BATCH]
+        batch = given if given.flags.c_contiguous else np.ascontiguousarray(given.T).T
+        checks = []
+        for at, sample in enumerate(batch, start):
+            checks.append(check := Check(self.matrix.source, self.axis.kind))
+            try:
+                out[at] = self._convert(at, sample.take(self.axis.rows), check)
+            except UnusableSampleError as error:
+                out[at], check.problem, check.action = np.nan, str(error), "refused"
+        return checks
+
+    def _convert(self, at: int, values: Values, check: Check) -> Values:
         """One sample's value for each gene. Fills in `check` as it learns things."""
         facts, genes = self.facts, self.axis.gene_of_row
         if not np.isfinite(values).all():

@@ -6,9 +6,7 @@ with every extra sample; this costs the same for every cell.
 
 import csv
 import re
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -26,10 +24,10 @@ from tumorlens.formats.numbers import PADDING, looks_numeric, parse_numbers, use
 from tumorlens.formats.sheet import Sheet, holds_annotation, is_annotation_name
 from tumorlens.formats.spans import Spans
 from tumorlens.formats.text import read_blocks
+from tumorlens.formats.threads import map_in_order
 from tumorlens.genes.identifiers import resolve
 
 _Parsed = tuple[NDArray[np.float32], list[pa.Array], dict[int, str]]
-_MAX_THREADS = 4
 
 
 def read_delimited(path: Path, wanted: Callable[[list[str]], list[bool]]) -> Sheet:
@@ -127,21 +125,18 @@ class _Parser:
     decimal_comma: bool
 
     def parse_all(self, blocks: Iterator[str], lines: int) -> Iterator[_Parsed]:
-        """Parse blocks on several threads, in order, holding only a few at a time."""
-        threads = min(pa.cpu_count(), _MAX_THREADS)
-        bar = tqdm(desc=self.name, unit=" rows", delay=2, disable=None, leave=False)
-        with ThreadPoolExecutor(threads) as pool, bar:
-            pending: deque[Future[_Parsed]] = deque()
+        """Parse the blocks that follow the first `lines` lines of the file."""
+        return map_in_order(lambda block: self._parse(*block), self._numbered(blocks, lines))
+
+    def _numbered(self, blocks: Iterator[str], lines: int) -> Iterator[tuple[bytes, int]]:
+        with tqdm(desc=self.name, unit=" rows", delay=2, disable=None, leave=False) as bar:
             for block in blocks:
                 data = block.encode() if block.endswith("\n") else f"{block}\n".encode()
                 height = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
                 check_shape(self.name, lines + height - 1, self.width - 1)
-                pending.append(pool.submit(self._parse, data, lines))
+                yield data, lines
                 lines += height
                 bar.update(height)
-                if len(pending) > 2 * threads:
-                    yield pending.popleft().result()
-            yield from (future.result() for future in pending)
 
     def _parse(self, data: bytes, lines_above: int) -> _Parsed:
         spans = Spans.find(data, self.delimiter, self.width)

@@ -1,0 +1,2 @@
+public:
+  download: true

@@ -1,0 +1,24 @@
+"""Spread NumPy and Arrow work over a few threads."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import pyarrow as pa
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+_MAX_THREADS = 4  # beyond this, the Python between the calls is the limit
+
+
+def map_in_order(work: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
+    """Like `Executor.map`, but takes items only as it needs them. Obeys OMP_NUM_THREADS."""
+    threads = min(pa.cpu_count(), _MAX_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Out]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
