@@ -11,6 +11,7 @@ METHODS = {
     "rgat": "tumorlens.methods.rgat.estimator:RgatClassifier",
     "pdac": "tumorlens.methods.pdac.estimator:PdacClassifier",
     "hpaae": "tumorlens.methods.hpaae.estimator:HpaaeClassifier",
+    "stacking": "tumorlens.methods.stacking.estimator:StackingClassifier",
 }
 
 
