@@ -2,6 +2,7 @@
 
 Gene g has the embedding ``e = x * w[g] + b``. That is affine in one number, so its attention score is a
 quadratic in ``x``, and every weighted sum of embeddings is a matrix product with ``w``.
+The code uses tanh(a) = 2 sigmoid(2a) - 1 and powers of two, which PyTorch computes several times faster.
 """
 
 import math
@@ -10,6 +11,8 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+from tumorlens.methods.hpaae.kernels import Bags, BagSums, Product, Projections, SingletonScores, WideLinear
 
 # Gene scores are squashed into this range, so that their exponentials need no shared maximum.
 SCORE_CAP = 4.0
@@ -20,7 +23,7 @@ class Autoencoder(nn.Module):
 
     def __init__(self, n_genes: int, n_classes: int, width: int) -> None:
         super().__init__()
-        self.decoder = nn.Linear(width, n_genes)
+        self.decoder: nn.Module = WideLinear(width, n_genes)
         self.head = nn.Linear(width, n_classes)
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:
@@ -58,6 +61,8 @@ class HpaaeNetwork(Autoencoder):
         for column, genes in enumerate(pathways):
             membership[list(genes), column] = 1
         self.register_buffer("membership", membership, persistent=False)
+        self.genes_of, self.pathways_of = Bags(membership.T), Bags(membership)
+        self.sizes = nn.Buffer(membership.sum(dim=0), persistent=False)
         # Attention weights sum to one, so without this the latent would fade as genes are added.
         self.gain = 2 * math.sqrt(n_genes)
 
@@ -71,28 +76,33 @@ class HpaaeNetwork(Autoencoder):
         self.score = nn.Parameter(0.5 * torch.randn(attention_width))
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:
-        return (self.loadings(x, present) @ self.embedding + self.offset) @ self.value.T
+        pooled = Product.apply(self._gene_weights(x) * x, self.embedding)
+        return (pooled * (self.gain / present) + self.offset) @ self.value.T
 
     def loadings(self, x: Tensor, present: Tensor) -> Tensor:
         """How much of each gene's direction enters the latent (batch, genes)."""
-        attention = self.attention(x)
-        members = attention.gene * ((attention.pathway / attention.total) @ self.membership.T)
-        return torch.cat([members, attention.singleton], dim=1) * x * (self.gain / present)
+        return self._gene_weights(x) * x * (self.gain / present)
 
     def attention(self, x: Tensor) -> Attention:
-        members, singletons = x[:, : self.n_members], x[:, self.n_members :]
-        gene = self._gene_scores(members).exp()
-        total = gene @ self.membership
+        sizes = [self.n_members, x.shape[1] - self.n_members]
+        members, singletons = x.split(sizes, dim=1)
+        # Doubling makes the sigmoids below equation 7's tanh, but for a constant that the softmax cancels.
+        to_mix, score = 2 * self.mix.weight @ self.value, 2 * self.score
+        shift = to_mix @ self.offset + 2 * self.mix.bias
+        slope, qk = Projections.apply(
+            self.embedding, to_mix, torch.cat([self.query, self.key]), self.n_members
+        )
+        member_slope, singleton_slope = slope.split(sizes, dim=1)
 
-        to_mix = self.mix.weight @ self.value
-        slope = to_mix @ self.embedding.T
-        shift = to_mix @ self.offset + self.mix.bias
-        pooled = ((gene * members) * slope[:, None, : self.n_members]) @ self.membership / total
+        gene = self._gene_numerators(members, *qk.chunk(2))
+        total = self._pool(gene)
+        weighted = gene * members
+        pooled = torch.stack([self._pool(weighted * row) for row in member_slope], dim=-1) / total[..., None]
         # A set starts with the weight of its genes together; otherwise 200 would count as one singleton.
-        pathway = self._pathway_scores(pooled, shift) + self.membership.sum(dim=0).log()
-        singleton = self._pathway_scores(singletons * slope[:, None, self.n_members :], shift)
+        pathway = (pooled + shift).sigmoid() @ score + self.sizes.log()
+        singleton = SingletonScores.apply(singletons, singleton_slope, shift, score)
         beta = torch.cat([pathway, singleton], dim=1).softmax(dim=1)
-        return Attention(gene, total, beta[:, : total.shape[1]], beta[:, total.shape[1] :])
+        return Attention(gene, total, *beta.split([pathway.shape[1], singleton.shape[1]], dim=1))
 
     def pathway_embeddings(self, x: Tensor) -> Tensor:
         """Equation 6, (batch, pathways, width). Only inspection needs it; ``forward`` folds it away."""
@@ -101,12 +111,20 @@ class HpaaeNetwork(Autoencoder):
         pooled = torch.einsum("bg,gp,gw->bpw", weighted, self.membership, self.embedding[: self.n_members])
         return (pooled / attention.total[..., None] + self.offset) @ self.value.T
 
-    def _gene_scores(self, x: Tensor) -> Tensor:
-        directions = self.embedding[: self.n_members]
-        q, k = directions @ self.query.T, directions @ self.key.T
-        q0, k0 = self.query @ self.offset, self.key @ self.offset
-        scores = ((q * k).sum(dim=1) * x + (q @ k0 + k @ q0)) * x + q0 @ k0
-        return SCORE_CAP * torch.tanh(scores / (SCORE_CAP * math.sqrt(len(q0))))
+    def _gene_weights(self, x: Tensor) -> Tensor:
+        """Alpha times beta, summed over the pathways of each gene."""
+        attention = self.attention(x)
+        shares = BagSums.apply(attention.pathway / attention.total, self.pathways_of, self.genes_of)
+        return torch.cat([attention.gene * shares, attention.singleton], dim=1)
 
-    def _pathway_scores(self, mixed: Tensor, shift: Tensor) -> Tensor:
-        return torch.tensordot(self.score, torch.tanh(mixed + shift[:, None, None]), dims=1)
+    def _gene_numerators(self, x: Tensor, q: Tensor, k: Tensor) -> Tensor:
+        """Equation 5's exponentials, up to a factor that the softmax cancels."""
+        q0, k0 = self.query @ self.offset, self.key @ self.offset
+        unit = 2 / (SCORE_CAP * math.sqrt(len(q0)))
+        slope = torch.addcmul(unit * (k0 @ q + q0 @ k), unit * (q * k).sum(dim=0), x)
+        squashed = torch.addcmul(unit * (q0 @ k0), slope, x).sigmoid()
+        return (squashed * (2 * SCORE_CAP / math.log(2))).exp2()
+
+    def _pool(self, values: Tensor) -> Tensor:
+        """Sums over each pathway's genes."""
+        return BagSums.apply(values, self.genes_of, self.pathways_of)
