@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from tumorlens.evaluation.classes import NORMAL, call_and_rival
 from tumorlens.genes.lengths import gene_lengths
 from tumorlens.genes.sets import load_gene_sets
 from tumorlens.methods.hpaae.network import Autoencoder, HpaaeNetwork
@@ -51,12 +52,12 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
     length_bias: Amount = 0.2
     dropout: Share = 0.5
     normal_share: Share = 0.5
-    learning_rate: Annotated[float, Gt(0)] = 1e-3
+    learning_rate: Annotated[float, Gt(0)] | None = None
     weight_decay: Amount = 0.05
     batch_size: Count = 64
     max_epochs: Count = 200
     patience: Count = 8
-    final_epochs: Annotated[int, Ge(0)] = 20
+    final_epochs: Annotated[int, Ge(0)] = 80
     validation_share: Share = 0.1
     xgboost: dict[
         Literal[
@@ -89,9 +90,11 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
             torch.manual_seed(self.seed)
             self.network_ = self._build_network()
         if paper:
-            objective = Objective(1.0, 0.0, self.learning_rate, 0.0)
+            objective = Objective(1.0, 0.0, self.learning_rate or 1e-3, 0.0)
         else:
-            objective = Objective(self.reconstruction_weight, 1.0, self.learning_rate, self.weight_decay)
+            objective = Objective(
+                self.reconstruction_weight, 1.0, self.learning_rate or 3e-3, self.weight_decay
+            )
         self.history_ = train(
             TrainingPlan(self.network_, x, codes, objective, None if paper else self._augment()),
             rows, validation, batch_size=self.batch_size, max_epochs=self.max_epochs, patience=self.patience,
@@ -107,7 +110,9 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         """The latent (samples, width)."""
-        return pd.DataFrame(np.concatenate([self.network_(*batch).numpy() for batch in self.batches(X)]), X.index)
+        return pd.DataFrame(
+            np.concatenate([self.network_(*batch).numpy() for batch in self.batches(X)]), X.index
+        )
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         return softmax(self._logits(self.transform(X).to_numpy()), axis=1)
@@ -129,7 +134,9 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
         for x, present in self.batches(X):
             margin, effect = self._gene_effects(x, present)
             attention = network.attention(x)
-            members, singletons = (x * effect * network.gain / present).tensor_split([network.n_members], dim=1)
+            members, singletons = (x * effect * network.gain / present).tensor_split(
+                [network.n_members], dim=1
+            )
             pathways = (attention.gene * members) @ network.membership * attention.pathway / attention.total
             rest = (attention.singleton * singletons).sum(dim=1, keepdim=True)
             tables.append(_with_baseline(torch.cat([pathways, rest], dim=1), margin))
@@ -208,7 +215,7 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
         self, X: pd.DataFrame, x: np.ndarray, codes: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Add copies of training tumours mixed with the cohort's own normal tissue, if it has any."""
-        normal = np.char.upper(self.classes_.astype(str))[codes[rows]] == "NORMAL"
+        normal = np.char.upper(self.classes_.astype(str))[codes[rows]] == NORMAL
         if not self.normal_share or not normal.any():
             return x, codes, rows
         rng = np.random.default_rng(self.seed)
@@ -232,7 +239,7 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
         network = self._hpaae
         latent = network(x, present)
         logits, rows = self._logits(latent.numpy()), np.arange(len(x))
-        call, rival = np.argsort(-logits, axis=1, kind="stable")[:, :2].T
+        call, rival = call_and_rival(logits, self.classes_)
         if self._boosted:
             from tumorlens.methods.hpaae.boosting import tree_shap
 
@@ -240,7 +247,9 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
             shap = tree_shap(self.trees_, latent.numpy())
             moved = latent - network.value @ network.offset
             damping = 0.01 * moved.square().mean(dim=1, keepdim=True) + 1e-12
-            slope = torch.from_numpy(shap[rows, call] - shap[rows, rival]) * moved / (moved.square() + damping)
+            slope = (
+                torch.from_numpy(shap[rows, call] - shap[rows, rival]) * moved / (moved.square() + damping)
+            )
         else:
             slope = network.head.weight[call] - network.head.weight[rival]
         return logits[rows, call] - logits[rows, rival], slope @ network.value @ network.embedding.T

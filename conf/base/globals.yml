@@ -1,0 +1,2 @@
+# Each environment keeps its datasets apart.
+data_root: data

@@ -1,0 +1,5 @@
+# Any setting in docs/methods/hpaae.md may be added here, or given as --params hpaae.NAME=VALUE.
+hpaae:
+  recipe: default  # or paper: reconstruction alone, then XGBoost
+  gene_sets: hallmark  # or reactome, or the path of a GMT file
+  seed: 0

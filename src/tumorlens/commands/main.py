@@ -1,0 +1,142 @@
+"""The ``tumorlens`` command. Each subcommand imports what it needs, so that help is instant."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tumorlens import __version__
+from tumorlens.errors import InputError
+from tumorlens.methods.registry import METHODS
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__)
+def main() -> None:
+    """Tumour type, subtype, confidence and explanation from bulk RNA-seq."""
+    # A scheduler's SIGTERM then clears up half-written output as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def _job(*options: Callable[..., Any]) -> Callable[..., Any]:
+    """A subcommand that reads DATA and writes a folder."""
+    shared = [
+        click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path)),
+        *options,
+        click.option(
+            "--units", help="The unit, such as counts, tpm or log2-tpm, if it is not to be detected."
+        ),
+        click.option(
+            "--strand", help="STAR's column: unstranded, forward or reverse, if it is not to be detected."
+        ),
+        click.option("--tx2gene", metavar="FILE", help="A table of transcripts and their genes."),
+        click.option(
+            "--out",
+            required=True,
+            metavar="DIR",
+            type=click.Path(path_type=Path),
+            help="The folder to write.",
+        ),
+        click.option("--force", is_flag=True, help="Replace a folder that tumorlens wrote earlier."),
+    ]
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(shared):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+_model = click.option("--model", default="pancancer", help="pancancer, pdac or a model folder.")
+_labels = click.option(
+    "--labels", metavar="FILE", help="A table with sample_id and label; abstracts need none."
+)
+_alpha = click.option(
+    "--alpha",
+    default=0.1,
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="The share of sets that may miss the true class.",
+)
+
+
+def _start(job: str, out: Path, force: bool, units: str, strand: str, tx2gene: str, **options: Any) -> None:
+    from tumorlens.output import check_output
+
+    check_output(out, force=force)
+    logging.basicConfig(format="%(message)s", stream=sys.stderr)
+    logging.getLogger("tumorlens").setLevel(logging.INFO)
+
+    from tumorlens.commands import jobs
+    from tumorlens.model.inputs import Reading
+
+    click.echo(getattr(jobs, job)(reading=Reading(units, strand, tx2gene), out=out, force=force, **options))
+
+
+@main.command()
+@_job(_model, _alpha, click.option("--samples", metavar="FILE", help="A table with sample_id, sex and site."))
+def predict(**options: Any) -> None:
+    """Call each sample in DATA: a matrix, per-sample files, a folder, or abstracts."""
+    _start("predict", **options)
+
+
+@main.command()
+@click.argument("method", type=click.Choice(sorted(METHODS)))
+@_job(
+    _labels,
+    click.option(
+        "--set", "settings", multiple=True, metavar="NAME=VALUE", help="A setting of the method; may repeat."
+    ),
+)
+def train(**options: Any) -> None:
+    """Fit and calibrate a model on DATA. If it is interrupted, the same command resumes."""
+    _start("train", **options)
+
+
+@main.command()
+@_job(
+    _labels,
+    _model,
+    _alpha,
+    click.option("--by", metavar="COLUMN", help="Split the figures by this labels column."),
+)
+def evaluate(**options: Any) -> None:
+    """Score a model on cases whose class is known."""
+    _start("evaluate", **options)
+
+
+@main.command()
+@_job(_labels, _model)
+def calibrate(**options: Any) -> None:
+    """Fit a model's probabilities and sets to your own labelled samples."""
+    _start("calibrate", **options)
+
+
+@main.command()
+@click.argument("file", type=click.File("x", lazy=True))
+def example(file: Any) -> None:
+    """Write FILE, a table of simulated counts to try predict on."""
+    from tumorlens.sources.simulator import simulate_example
+
+    file.write(simulate_example().T.to_csv(sep="," if file.name.endswith(".csv") else "\t"))
+
+
+@main.command(context_settings={"ignore_unknown_options": True, "help_option_names": []})
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+def run(options: tuple[str, ...]) -> None:
+    """Run the Kedro pipelines, with the options of 'kedro run'."""
+    from tumorlens.commands.kedro_run import run_pipelines
+
+    run_pipelines(list(options))

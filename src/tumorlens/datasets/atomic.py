@@ -1,0 +1,88 @@
+"""A versioned dataset that appears whole or not at all. Kedro's own would make a half-written save the latest."""
+
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any, ClassVar
+
+import fsspec
+from kedro.io.core import AbstractVersionedDataset, Version, get_filepath_str, get_protocol_and_path
+
+
+class AtomicDataset(AbstractVersionedDataset):
+    """A subclass reads and writes a local path. ``filepath`` may be any fsspec address."""
+
+    # A dataset that is a folder names the file that it writes last, which defines that it exists.
+    manifest: ClassVar[str | None] = None
+
+    def __init__(
+        self,
+        *,
+        filepath: str,
+        version: Version | None = None,
+        credentials: dict[str, Any] | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        self._protocol, path = get_protocol_and_path(filepath, version)
+        self._fs = fsspec.filesystem(self._protocol, **(credentials or {}))
+        self.metadata = metadata
+        self.saved_to: str | None = None
+        super().__init__(PurePosixPath(path), version, self._is_whole, self._fs.glob)
+
+    def read(self, path: Path) -> Any:
+        raise NotImplementedError
+
+    def write(self, data: Any, path: Path) -> None:
+        raise NotImplementedError
+
+    def load(self) -> Any:
+        with self._local_copy() as path:
+            return self.read(path)
+
+    def save(self, data: Any) -> None:
+        target = get_filepath_str(self._get_save_path(), self._protocol)
+        local = self._protocol == "file"
+        beside = Path(target).parent if local else Path(tempfile.gettempdir())
+        stage = beside / f".{uuid.uuid4().hex}" / self._filepath.name
+        (stage if self.manifest else stage.parent).mkdir(parents=True)
+        try:
+            self.write(data, stage)
+            if local:
+                stage.replace(target)
+            elif self.manifest:
+                files = (file for file in stage.rglob("*") if file.is_file())
+                for file in sorted(files, key=lambda file: file == stage / str(self.manifest)):
+                    self._fs.put_file(str(file), f"{target}/{file.relative_to(stage).as_posix()}")
+            else:
+                self._fs.put_file(str(stage), target)
+        finally:
+            shutil.rmtree(stage.parent)
+        self.saved_to = target
+        self._release()
+
+    @contextmanager
+    def _local_copy(self) -> Iterator[Path]:
+        source = get_filepath_str(self._get_load_path(), self._protocol)
+        if self._protocol == "file":
+            yield Path(source)
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, self._filepath.name)
+            self._fs.get(source, str(copy), recursive=bool(self.manifest))
+            yield copy
+
+    def _is_whole(self, path: str) -> bool:
+        return bool(self._fs.exists(f"{path}/{self.manifest}" if self.manifest else path))
+
+    def _exists(self) -> bool:
+        return bool(self._get_versions()) if self._version else self._is_whole(str(self._filepath))
+
+    def _release(self) -> None:
+        super()._release()
+        self._fs.invalidate_cache()
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self._filepath, "protocol": self._protocol, "version": self._version}

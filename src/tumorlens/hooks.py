@@ -1,0 +1,68 @@
+"""Kedro hooks: check every setting before any work starts, and report bad input without a traceback."""
+
+import dataclasses
+import sys
+from typing import Any, NoReturn
+
+from kedro.config import OmegaConfigLoader
+from kedro.framework.context import KedroContext
+from kedro.framework.hooks import hook_impl
+from kedro.framework.project import pipelines
+from kedro.io import DataCatalog
+from kedro.pipeline import Pipeline
+from kedro.validation.type_extractor import TypeExtractor
+
+from tumorlens.errors import InputError
+from tumorlens.methods.registry import METHODS, make_estimator
+from tumorlens.setting_checks import check_names, check_types
+
+
+class SettingsCheck:
+    """Kedro ignores a parameter that no node reads, so a slip would silently run the demo instead."""
+
+    @hook_impl
+    def after_context_created(self, context: KedroContext) -> None:
+        loader = context.config_loader
+        given = loader["parameters"]
+        declared = OmegaConfigLoader(loader.conf_source, base_env="base", default_run_env="base")[
+            "parameters"
+        ]
+        typed = TypeExtractor(dict(pipelines)).extract_types_from_pipelines()
+        try:
+            check_names(given, declared)
+            for key in typed.keys() & given.keys():
+                kind = typed[key]
+                names = (
+                    [field.name for field in dataclasses.fields(kind)]
+                    if dataclasses.is_dataclass(kind)
+                    else kind.model_fields
+                )  # type: ignore[attr-defined]
+                check_names(given[key] if isinstance(given[key], dict) else (), names, f"{key}.")
+                check_types(kind, given[key], f"{key}.")
+            for method in METHODS.keys() & given.keys():
+                # Importing a method takes seconds, so settings as shipped are left to the tests.
+                if given[method] != declared[method]:
+                    make_estimator(method, given[method])
+        except InputError as error:
+            _stop(error)
+
+
+class PlainErrors:
+    @hook_impl
+    def on_pipeline_error(self, error: BaseException | None) -> None:
+        while error is not None:
+            if isinstance(error, InputError):
+                _stop(error)
+            error = error.__cause__
+
+    @hook_impl
+    def after_pipeline_run(self, pipeline: Pipeline, catalog: DataCatalog) -> None:
+        for name in sorted(pipeline.all_outputs()):
+            dataset: Any = catalog.get(name)
+            if page := getattr(dataset, "saved_page", None):
+                print(f"{name}: {page}")
+
+
+def _stop(error: InputError) -> NoReturn:
+    print(f"Error: {error}", file=sys.stderr)
+    raise SystemExit(1) from None

@@ -1,0 +1,152 @@
+"""From an estimator and a split cohort to a calibrated model. Every method and interface goes through here."""
+
+import hashlib
+import logging
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from tumorlens import __version__
+from tumorlens.conformal.calibration import Calibration
+from tumorlens.errors import InputError
+from tumorlens.evaluation.classes import truth_mask
+from tumorlens.evaluation.intervals import wilson_interval
+from tumorlens.methods.checkpoints import resumable
+from tumorlens.methods.registry import method_name
+from tumorlens.model.cohort import is_simulated, match_labels
+from tumorlens.model.fingerprints import fingerprints
+from tumorlens.model.markers import marker_ranges
+from tumorlens.model.model import Input, Model
+from tumorlens.model.novelty import Novelty
+
+log = logging.getLogger(__name__)
+
+# Calibration is repeated with these shares of the genes kept, so that missing genes widen the sets.
+GENE_LEVELS = (1.0, 0.7, 0.5, 0.3)
+
+
+def fit_estimator(
+    estimator: Any, X: pd.DataFrame, split: pd.DataFrame, checkpoints: Path | None = None
+) -> Any:
+    """A copy of ``estimator`` fitted on the training part. With ``checkpoints``, a killed fit resumes."""
+    train = split[split["part"] == "train"]
+    X = X.loc[train.index]
+    log.info(
+        "Fitting %s on %d samples of %d classes.", method_name(estimator), len(X), train["label"].nunique()
+    )
+    with resumable(checkpoints / _run_key(estimator, X, train)) if checkpoints else nullcontext():
+        return clone(estimator).fit(X, train["label"].to_numpy(), groups=train["patient"].to_numpy())
+
+
+def finish_model(estimator: Any, X: pd.DataFrame, split: pd.DataFrame) -> Model:
+    """Calibrate a fitted estimator on the calibration part, which it has not seen."""
+    train, held = (split[split["part"] == part] for part in ("train", "calibration"))
+    origin = "simulated samples" if is_simulated(split.index) else "samples"
+    source = f"{len(held):,} {origin} of patients kept apart from training"
+    raw = probabilities_by_level(estimator, X.loc[held.index])
+    return assemble_model(
+        estimator, X.loc[train.index], train["label"], raw, X.loc[held.index], held["label"], source
+    )
+
+
+def assemble_model(
+    estimator: Any,
+    X: pd.DataFrame,
+    y: pd.Series,
+    raw: Mapping[float, np.ndarray],
+    X_held: pd.DataFrame,
+    y_held: pd.Series,
+    source: str,
+) -> Model:
+    """A model from an estimator fitted on ``X``, and probabilities for ``X_held`` from a fit that never saw it.
+
+    ``raw`` is as ``probabilities_by_level`` gives it, and ``source`` says in words what ``X_held`` is.
+    """
+    classes, genes = np.asarray(estimator.classes_), getattr(estimator, "genes_", None)
+    truth = truth_mask(y_held, classes)
+    calls = raw[max(raw)].argmax(axis=1)
+    hits = int(truth[np.arange(len(calls)), calls].sum())
+    low, high = wilson_interval(hits, len(calls))
+    card = {
+        "name": method_name(estimator),
+        "version": f"{__version__}, fitted {date.today()}",
+        "simulated": is_simulated(X.index),
+        "trained_on": f"{len(X):,} {'simulated ' * is_simulated(X.index)}samples",
+        "class_sizes": {str(name): int(n) for name, n in y.value_counts().sort_index().items()},
+        "metrics": {
+            "held_out_accuracy": {"value": hits / len(calls), "low": low, "high": high, "n": len(calls)}
+        },
+    }
+    return Model(
+        estimator,
+        Calibration.fit(raw, truth, classes, source),
+        card,
+        Novelty.fit(X, y, genes, classes).calibrated(X_held, calls) if genes else None,
+        marker_ranges(X, y) if genes else {},
+        frozenset(fingerprints(X, genes)),
+    )
+
+
+def probabilities_by_level(estimator: Any, X: pd.DataFrame) -> dict[float, np.ndarray]:
+    """Uncalibrated probabilities, keyed by the mean share of the model's genes that the samples had."""
+    if not hasattr(estimator, "genes_"):
+        return {1.0: estimator.predict_proba(X)}
+    X = X.reindex(columns=estimator.genes_)
+    draw = np.random.default_rng(0).random(X.shape)
+    thinned = (X.mask(draw >= kept) for kept in GENE_LEVELS)
+    return {float(part.notna().to_numpy().mean()): estimator.predict_proba(part) for part in thinned}
+
+
+def recalibrate(model: Model, samples: Input, labels: pd.DataFrame) -> Model:
+    """``model`` with probabilities and sets fitted to a laboratory's own labelled samples."""
+    X, checks = model.screen(samples)
+    table = match_labels(X.index, labels)
+    usable = table[checks.loc[table.index, "problem"] == ""]
+    if usable.empty:
+        raise InputError(f"No labelled sample can be scored. {checks.loc[table.index[0], 'problem']}")
+    known = usable[truth_mask(usable["label"], model.classes).any(axis=1)]
+    if known.empty:
+        raise InputError(
+            f"None of the labels (such as '{usable['label'].iloc[0]}') is a class of the model: "
+            f"{', '.join(model.classes)}."
+        )
+    if len(known) < len(table):
+        unusable, foreign = len(table) - len(usable), len(usable) - len(known)
+        log.warning(
+            "Left out: %d unusable samples, and %d with a label that the model lacks.", unusable, foreign
+        )
+    X = X.loc[known.index]
+    if len(seen := trained_on(model, X)):
+        raise InputError(
+            f"{len(seen)} of these samples, such as '{seen[0]}', were used to train the model, so sets fitted "
+            "to them would be too small. Calibrate on other patients."
+        )
+    # A patient's samples are alike, so counting each would overstate what the number supports.
+    known = known.drop_duplicates("patient")
+    if len(known) < len(X):
+        log.warning("Only the first sample of each patient is used: %d of %d.", len(known), len(X))
+    raw = probabilities_by_level(model.estimator, X.loc[known.index])
+    source = f"{len(known):,} labelled samples of the user's"
+    calibration = Calibration.fit(raw, truth_mask(known["label"], model.classes), model.classes, source)
+    card = {**model.card, "version": f"{model.card['version'].split('; ')[0]}; recalibrated {date.today()}"}
+    return replace(model, calibration=calibration, card=card)
+
+
+def trained_on(model: Model, X: pd.DataFrame) -> pd.Index:
+    """The ids of those samples that were in the model's training data."""
+    same_values = np.isin(fingerprints(X, model.genes), list(model.seen))
+    return X.index[same_values | X.index.str.startswith(tuple(model.card.get("trained_id_prefixes", ())))]
+
+
+def _run_key(estimator: Any, X: pd.DataFrame, labels: pd.DataFrame) -> str:
+    digest = hashlib.sha256(repr((__version__, estimator.get_params(), list(X.columns))).encode())
+    for table in (X, labels):
+        digest.update(pd.util.hash_pandas_object(table).to_numpy().tobytes())
+    return f"{method_name(estimator)}-{digest.hexdigest()[:16]}"

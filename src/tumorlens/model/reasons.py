@@ -1,0 +1,63 @@
+"""The genes and pathways behind each call, cut to the leading ones without losing the sum."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tumorlens.genes.sets import load_gene_sets
+
+LEADING = {"gene": 30, "pathway": 10}
+BASELINE = "(baseline)"
+NO_PATHWAY = "(genes in no pathway)"
+
+
+def explain(
+    estimator: Any, X: pd.DataFrame, temperature: np.ndarray, rivals: np.ndarray
+) -> dict[str, pd.DataFrame]:
+    """Long tables whose rows for one sample sum to its calibrated log odds of the call against ``rivals``."""
+    if "text" in X:
+        words = (
+            estimator.contributions(X)
+            if len(X)
+            else pd.DataFrame(columns=["sample_id", "word", "contribution"])
+        )
+        scale = pd.Series(temperature[:, 0], X.index)
+        return {"word": words.assign(contribution=words["contribution"] / words["sample_id"].map(scale))}
+    if X.empty:
+        return {
+            kind: pd.DataFrame(columns=["sample_id", kind, "contribution", "against"]) for kind in LEADING
+        }
+    genes = estimator.contributions(X)
+    own = getattr(estimator, "pathway_contributions", None)
+    tables = {"gene": genes, "pathway": own(X) if own else pathway_shares(genes, load_gene_sets("hallmark"))}
+    return {kind: _leading(table / temperature, kind, rivals) for kind, table in tables.items()}
+
+
+def pathway_shares(contributions: pd.DataFrame, gene_sets: dict[str, list[str]]) -> pd.DataFrame:
+    """Gene contributions added up by pathway. A gene in several is divided equally among them."""
+    genes = contributions.drop(columns=BASELINE)
+    membership = pd.DataFrame({name: genes.columns.isin(members) for name, members in gene_sets.items()})
+    membership = membership.loc[:, membership.any()].assign(**{NO_PATHWAY: ~membership.any(axis=1)})
+    shares = genes.to_numpy() @ membership.div(membership.sum(axis=1), axis=0).to_numpy(float)
+    return pd.DataFrame(shares, genes.index, membership.columns).join(contributions[BASELINE])
+
+
+def _leading(table: pd.DataFrame, kind: str, rivals: np.ndarray) -> pd.DataFrame:
+    totals = [name for name in (NO_PATHWAY, BASELINE) if name in table]
+    named = table.drop(columns=totals)
+    values = named.to_numpy()
+    top = np.argsort(-np.abs(values), axis=1, kind="stable")[:, : LEADING[kind]]
+    leading = np.take_along_axis(values, top, axis=1)
+    shares = np.column_stack([leading, values.sum(axis=1) - leading.sum(axis=1), table[totals]])
+    names = np.column_stack(
+        [named.columns.to_numpy()[top], np.tile([f"(other {kind}s)", *totals], (len(top), 1))]
+    )
+    return pd.DataFrame(
+        {
+            "sample_id": table.index.repeat(shares.shape[1]),
+            kind: names.ravel(),
+            "contribution": shares.ravel(),
+            "against": rivals.repeat(shares.shape[1]),
+        }
+    )

@@ -1,0 +1,1 @@
+"""The H-PAAE model and its study."""

@@ -1,0 +1,1 @@
+"""Read the user's files, or simulate the demo cohort."""

@@ -1,0 +1,1 @@
+"""The fit, calibrate and save steps that end every method's pipeline."""

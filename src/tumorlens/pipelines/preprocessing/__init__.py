@@ -1,0 +1,1 @@
+"""Join labels, split by patient and normalise."""
