@@ -8,6 +8,7 @@ STAGES = [
     "ingestion",
     "preprocessing",
     "hpaae",
+    "stacking",
     "rgat",
     "pdac_subtyping",
     "uncertainty",

@@ -71,8 +71,8 @@ def parse_cellularity(cells: pd.Series) -> pd.Series:
 def _exclusions(X: pd.DataFrame, samples: pd.DataFrame, settings: PdacStudy) -> pd.Series:
     """The first rule that each sample fails. A rule passes a sample that lacks its field."""
 
-    def outside(values: pd.Series, allowed: list[str]) -> pd.Series:
-        return ~values.isin(["", *map(str.lower, allowed)])
+    def outside(values: pd.Series, allowed: list[str] | None) -> pd.Series:
+        return ~values.isin(values if allowed is None else ["", *map(str.lower, allowed)])
 
     barcodes = samples.assign(code=samples.index.str.extract(_TCGA_SAMPLE_CODE, expand=False))
     rules = {

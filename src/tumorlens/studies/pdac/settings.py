@@ -14,8 +14,8 @@ class PdacStudy(BaseModel):
 
     discovery: str | None = None
     labels: Literal["auto", "given", "moffitt"] = "auto"
-    histology: list[str] = ["Pancreas-Adenocarcinoma Ductal Type", "PDAC", "Ductal adenocarcinoma"]
-    sample_types: list[str] = ["Primary Tumor", "Primary Tumour", "Primary", "01", "1"]
+    histology: list[str] | None = ["Pancreas-Adenocarcinoma Ductal Type", "PDAC", "Ductal adenocarcinoma"]
+    sample_types: list[str] | None = ["Primary Tumor", "Primary Tumour", "Primary", "01", "1"]
     min_cellularity: Annotated[float, Field(ge=0, le=100)] = 0
     purist: bool = False
 

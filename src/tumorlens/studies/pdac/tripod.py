@@ -27,8 +27,9 @@ def tripod_table(
         ("Data", f"{sources}.", "Say why these sources, and give the dates of accrual and follow-up."),
         (
             "Participants",
-            f"Where recorded: histology among {', '.join(settings.histology)}; sample type among "
-            f"{', '.join(settings.sample_types)}; cellularity of {settings.min_cellularity:g}% or more.",
+            f"Where recorded: histology among {', '.join(settings.histology or ['any'])}; "
+            f"sample type among {', '.join(settings.sample_types or ['any'])}; "
+            f"cellularity of {settings.min_cellularity:g}% or more.",
             "Give the setting, the centres and any treatment.",
         ),
         (

@@ -15,13 +15,14 @@ GUIDE_TEXT = [
     "A prediction set should hold the true class in a share 1 - alpha of samples. That is promised only "
     "for samples like those it was calibrated on. A set of several classes abstains. No set is empty: "
     "each holds the likeliest class, so coverage is never below the model's accuracy.",
-    "Regimes: 'as saved' is the model folder's own calibration. 'source' and 'source, enlarged' calibrate"
-    " a copy of the model on a small or a large part of its training cohort. 'local' recalibrates on "
+    "Regimes: 'as saved' is the model folder's own calibration. 'source' and 'source, enlarged' calibrate "
+    "a copy of the model on a small or a large part of its training cohort. 'local' recalibrates on "
     "random patients of the test cohort, and its interval holds 95% of the draws.",
     "Procedures: marginal sets cover on average, and Mondrian sets within each class. Weighted sets are "
-    "Mondrian sets that favour calibration samples like the test cohort. CV+ calibrates on every training"
-    " sample by cross-validation. Risk control bounds the expected cost of a miss, and at equal costs is "
-    "the marginal set.",
+    "Mondrian sets that favour calibration samples like the test cohort. CV+ calibrates on every training "
+    "sample by cross-validation. Risk control bounds the expected cost of a miss, and at equal costs is "
+    "the marginal set. 'tumorlens' is what predict gives, or in the local regime what it gives after "
+    "tumorlens calibrate.",
 ]
 
 
@@ -80,7 +81,7 @@ def _cohort_section(cohort: str, table: pd.DataFrame) -> Section:
 def render_report(results: UncertaintyResults, method: str, *, simulated: bool) -> str:
     sections = [Section("How to read this", GUIDE_TEXT)]
     if results.notes:
-        sections.append(Section("Warnings", results.notes))
+        sections.append(Section("Notes", results.notes))
     sections += [_cohort_section(name, table) for name, table in results.table.groupby("cohort", sort=False)]
     summary = f"How the {method} model's prediction sets hold on samples that it was not trained on."
     return render_study("Uncertainty", sections, simulated=simulated, summary=summary)

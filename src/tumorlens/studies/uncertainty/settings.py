@@ -12,6 +12,7 @@ class UncertaintyStudy(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    model: str | None = None
     alphas: Annotated[list[Share], Field(min_length=1)] = [0.05, 0.1, 0.2]
     small_share: Share = 0.2
     enlarged_share: Share = 0.5

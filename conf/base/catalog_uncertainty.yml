@@ -1,0 +1,3 @@
+uncertainty_subject:
+  type: MemoryDataset
+  copy_mode: assign

@@ -1,0 +1,1 @@
+"""PDAC subtypes: the cohorts, the model and its study."""

@@ -1,0 +1,1 @@
+"""How the prediction sets of a finished model hold on other cohorts."""
