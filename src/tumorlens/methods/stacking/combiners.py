@@ -67,7 +67,7 @@ class AttentionStack(SoftVote):
         return self._run(scores)[0]
 
     def attention(self, scores: Tensor) -> Tensor:
-        """The share of each head's attention that each token draws: (samples, layers, heads, models, ranks)."""
+        """Each token's share of a head's attention: (samples, layers, heads, models, ranks)."""
         maps = torch.stack(self._run(scores)[1], dim=1)
         return maps.mean(dim=3).unflatten(3, (scores.shape[1], -1))
 

@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from tqdm.auto import tqdm
 
 from tumorlens.errors import InputError
+from tumorlens.evaluation.classes import call_and_rival
 from tumorlens.evaluation.splits import patient_folds
 from tumorlens.methods.stacking.base import load_arrays, mean_slope, save_arrays
 from tumorlens.methods.stacking.combiners import CombinerName
@@ -123,7 +124,7 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
             inputs = self.features_.transform(block)
             scores = self._scores(inputs)
             logits = self.network_(scores).numpy()
-            call, rival = np.eye(len(self.classes_))[np.argsort(-logits, axis=1, kind="stable")[:, :2].T]
+            call, rival = np.eye(len(self.classes_))[np.array(call_and_rival(logits, self.classes_))]
             slopes = mean_slope(self.network_, scores.numpy(), call - rival).swapaxes(0, 1)
             shares = np.zeros((len(block), len(genes)))
             for model, slope in zip(self.models_.values(), slopes, strict=True):
@@ -165,6 +166,12 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     @property
+    def selection(self) -> Selection:
+        return Selection(
+            self.fdr, self.min_variance, self.min_information, self.max_correlation, self.max_genes
+        )
+
+    @property
     def _meta(self) -> MetaLearner:
         return MetaLearner(self.combiner, self.heads, self.layers, self.epochs, self.seed)
 
@@ -172,7 +179,8 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         return torch.from_numpy(np.stack([model.scores(inputs) for model in self.models_.values()], axis=1))
 
     def _prepare_folds(self, X: pd.DataFrame, codes: np.ndarray, patients: np.ndarray) -> Iterator[Fold]:
-        splits = patient_folds(codes, patients, self.folds, self.seed)
+        largest = pd.Series(patients).groupby(codes).nunique().max()
+        splits = patient_folds(codes, patients, max(2, min(self.folds, largest)), self.seed)
         for train, test in tqdm(splits, "Choosing genes", leave=False, disable=None):
             if len(set(codes[train])) < 2:
                 raise InputError(
@@ -194,10 +202,7 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         self, X: pd.DataFrame, codes: np.ndarray, patients: np.ndarray
     ) -> tuple[Features, Inputs, np.ndarray, dict[str, int]]:
         """Fitted features, the training samples as the base models take them, their codes, gene counts."""
-        selection = Selection(
-            self.fdr, self.min_variance, self.min_information, self.max_correlation, self.max_genes
-        )
-        genes, genes_left = selection.choose(X, codes, self.seed)
+        genes, genes_left = self.selection.choose(X, codes, self.seed)
         if self.drop_outliers:
             flagged = SpearmanScreen().fit(X[genes]).outliers_
             # A class that is mostly flagged is a different tissue, as blood is among solid tumours.

@@ -1,0 +1,1 @@
+"""The transformer stacking ensemble and its study."""
