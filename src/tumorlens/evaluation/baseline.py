@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 
 from tumorlens.evaluation.metrics import score
 from tumorlens.evaluation.splits import hold_out
+from tumorlens.transforms.filter import ExpressionFilter
 from tumorlens.transforms.normalise import LogCpm
 
 C_PATH = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
@@ -37,7 +38,7 @@ class LogisticBaseline(ClassifierMixin, BaseEstimator):
     def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit on linear-scale expression, samples as rows."""
         labels = np.asarray(y)
-        self.genes_ = sorted(X.columns[X.std() > 0])
+        self.genes_ = ExpressionFilter().fit(X, labels).genes_
         self.normaliser_ = LogCpm().fit(X[self.genes_])
         logs = self.normaliser_.transform(X).to_numpy()
         self.mean_, self.scale_ = np.nanmean(logs, axis=0), np.nanstd(logs, axis=0) + 1e-3

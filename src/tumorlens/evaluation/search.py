@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from tumorlens import __version__
 from tumorlens.evaluation.crossval import Fold, fit_fold
 from tumorlens.evaluation.metrics import score
 
@@ -110,6 +111,13 @@ def run_search(
     return SearchResult(study.best_params, study.best_value, pd.DataFrame(rows).rename_axis("trial"))
 
 
+def task_name(estimator: Any, space: Space, X: pd.DataFrame, y: ArrayLike, folds: Sequence[Fold]) -> str:
+    """A name for a stored study that changes with anything that would make its trials stale."""
+    rows = pd.util.hash_pandas_object(X).to_numpy()
+    text = repr((__version__, estimator.get_params(), space, list(X), np.asarray(y).tolist()))
+    return f"{type(estimator).__name__}-{joblib.hash((rows, list(folds), text))}"
+
+
 def _holds(values: Sequence[Any] | Mapping[str, Any], value: Any) -> bool:
     if isinstance(values, Mapping):
         return isinstance(value, int | float) and values["low"] <= value <= values["high"]
@@ -143,11 +151,7 @@ def tune(
             yield score(labels[fold[1]], fit.probabilities)[metric]
 
     current = estimator.get_params()
-    name = type(estimator).__name__
-    if storage is not None:
-        rows = pd.util.hash_pandas_object(X).to_numpy()
-        task = (rows, repr(list(X)), repr(labels.tolist()), list(folds), repr(current), repr(space))
-        name += f"-{metric}-{seed}-{joblib.hash(task)}"
+    name = "search" if storage is None else f"{task_name(estimator, space, X, labels, folds)}-{metric}-{seed}"
     return run_search(
         evaluate,
         space,

@@ -62,16 +62,18 @@ def _legend_below(figure: Figure, axes: list[Axes]) -> None:
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
 
 
-def curves_figure(tables: Mapping[str, pd.DataFrame], ylabel: str, title: str = "") -> Figure:
+def curves_figure(
+    tables: Mapping[str, pd.DataFrame], ylabel: str, title: str = "", columns: int = 3
+) -> Figure:
     """One panel a named table and one line a column, against the index, whose name labels x.
 
     Columns `NAME_low` and `NAME_high` become a band around the line `NAME`.
     """
-    columns = [str(column) for table in tables.values() for column in table.columns]
-    names = [name for name in dict.fromkeys(columns) if not name.endswith(("_low", "_high"))]
+    headers = [str(column) for table in tables.values() for column in table.columns]
+    names = [name for name in dict.fromkeys(headers) if not name.endswith(("_low", "_high"))]
     styles = list(zip(names, colours(len(names)), cycle(MARKERS), strict=False))
     size = (6.0, 4.2) if len(tables) == 1 else (3.7, 3.3)
-    figure, axes = panels(len(tables), 2 if len(tables) == 4 else 3, size, title)
+    figure, axes = panels(len(tables), 2 if len(tables) == 4 else columns, size, title)
     for ax, (panel, table) in zip(axes, tables.items(), strict=True):
         for name, colour, marker in styles:
             if name not in table:

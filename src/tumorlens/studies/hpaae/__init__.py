@@ -1,0 +1,1 @@
+"""The experiments of the H-PAAE paper, for any labelled cohort."""
