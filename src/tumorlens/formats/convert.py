@@ -19,7 +19,7 @@ from tumorlens.formats.matrix import Matrix
 from tumorlens.formats.numbers import UNREADABLE, looks_numeric
 from tumorlens.formats.samples import Check, Samples
 from tumorlens.formats.threads import map_in_order
-from tumorlens.formats.units import Unit, Values
+from tumorlens.formats.units import BASES, Unit, Values
 from tumorlens.genes.table import gene_table
 
 # Both come from downsampling real tumours: see docs/results/reading.md.
@@ -114,10 +114,10 @@ class _Converter:
 def _apply(unit: Unit, values: Values, facts: GeneFacts) -> tuple[Unit, Values]:
     """Take the stated unit, unless the values cannot be in it."""
     if unit.log:
-        impossible = values.max() > 64
+        impossible = values.max() * np.log2(BASES[unit.log]) > 64
     else:
         logged = len(facts.known) >= WHOLE_TRANSCRIPTOME and 1 < values.max() < 35
-        impossible = np.mean(values < 0) > 0.15 or (logged and unit.measure != "counts")
+        impossible = np.mean(values < 0) > 0.15 or (logged and np.any(values % 1))
     if impossible:
         raise UnusableSampleError(
             f"Its values run from {values.min():.3g} to {values.max():.3g}, so they cannot be "

@@ -8,7 +8,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -18,16 +18,18 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from tumorlens.errors import InputError
+from tumorlens.formats.headers import is_annotation_name, is_id_name
 from tumorlens.formats.layout import Layout, find_layout, split_rows
 from tumorlens.formats.limits import check_shape
 from tumorlens.formats.numbers import PADDING, looks_numeric, parse_numbers, uses_decimal_comma
-from tumorlens.formats.sheet import Sheet, holds_annotation, is_annotation_name
+from tumorlens.formats.sheet import Sheet, find_annotations
 from tumorlens.formats.spans import Spans
 from tumorlens.formats.text import read_blocks
 from tumorlens.formats.threads import map_in_order
 from tumorlens.genes.identifiers import resolve
 
 _Parsed = tuple[NDArray[np.float32], list[pa.Array], dict[int, str]]
+_CONTENT = re.compile(r"^[^!#\n]", re.MULTILINE)
 
 
 def read_delimited(path: Path, wanted: Callable[[list[str]], list[bool]]) -> Sheet:
@@ -42,13 +44,8 @@ def read_delimited(path: Path, wanted: Callable[[list[str]], list[bool]]) -> She
     if not rows:
         raise InputError(f"{path.name} has a header but no rows. Check that it was saved whole.")
     check_shape(path.name, 1, len(header) - 1)
-    is_text = np.array(
-        [holds_annotation(*column) for column in zip(header, zip(*rows, strict=True), strict=True)]
-    )
-    # The ids are the first column that holds anything, even if they are numbers.
-    ids = next((at for at in range(len(header)) if any(row[at] for row in rows)), 0)
-    is_text[ids] = True
-    read = np.array(wanted(header)) | (np.arange(len(header)) == ids)
+    is_text = np.array(find_annotations(header, list(zip(*rows, strict=True))))
+    read = np.array(wanted(header))
     words, numbers = np.flatnonzero(read & is_text), np.flatnonzero(read & ~is_text)
     first_cells = pa.array([row[at] for row in rows for at in numbers[:500]], pa.string())
     comma = uses_decimal_comma(first_cells, path.name)
@@ -76,7 +73,7 @@ def _first_blocks(blocks: Iterator[str]) -> list[str]:
     head, lines = [], 0
     for block in blocks:
         head.append(block)
-        lines += block.count("\n") - block.count("\n!") - block.startswith("!")
+        lines += len(list(islice(_CONTENT.finditer(block), 9)))
         if lines > 8 or len(head) > 64:
             break
     return head
@@ -99,7 +96,7 @@ def _find_header(layout: Layout) -> tuple[list[str], list[list[str]], int]:
         # A header that is commented out, or R's for a single sample, was taken for a title.
         fits = len(above) == len(header) or (len(above) == 1 and len(header) == 2)
         rows, skip = layout.rows, layout.first_line
-        header = above if fits and " " not in above[-1] else [""] * len(header)
+        header = above if fits and (len(header) > 2 or " " not in above[-1]) else [""] * len(header)
     widths = sorted(len(row) for row in rows) or [0]
     if widths[len(widths) // 2] == len(header) + 1 and any(row[-1] for row in rows):
         header = ["", *header]  # R leaves out the header of the row names
@@ -108,7 +105,7 @@ def _find_header(layout: Layout) -> tuple[list[str], list[list[str]], int]:
 
 def _is_data(row: list[str]) -> bool:
     """Tell a first row such as "A1BG, 12" from a header with numbered samples: "gene, 001"."""
-    if not row[0] or is_annotation_name(row[0]) or not looks_numeric(row[-1]):
+    if not row[0] or is_id_name(row[0]) or is_annotation_name(row[0]) or not looks_numeric(row[-1]):
         return False
     if looks_numeric(row[0]) and len(row) > 2:
         return False

@@ -95,8 +95,8 @@ def length_bias(linear: Values, facts: GeneFacts) -> float:
         seen = values > 0
         if np.count_nonzero(seen) < 20:
             return np.nan
-        length = (length - length @ seen / np.count_nonzero(seen)) * seen
-        slopes.append(length @ (np.log2(values + ~seen) - level) / (length @ length))
+        centred = (length - length @ seen / int(np.count_nonzero(seen))) * seen
+        slopes.append(centred @ (np.log2(values + ~seen) - level) / (centred @ centred))
     values, length = linear.take(facts.known), facts.known_log_length
     seen = values > 0
     count = np.count_nonzero(seen)
@@ -117,7 +117,7 @@ def _refuse_relative_values(values: Values, facts: GeneFacts) -> None:
             relative = middle < 3 and (upper - lower < 4.5 or _unlike_tissue(values, facts))
         what = "z-scores or log ratios"
     elif values.max() <= 1 and not 0.2 < values.sum() < 1.05:
-        relative, what = not _all_whole(values), "ranks or values scaled to the range 0 to 1"
+        relative, what = not _all_whole(values), "ranks, ratios or values scaled to 0-1"
     elif values.min() > 0 and values.max() < 5 and len(facts.known) >= 5:
         # Genes that are usually abundant cannot all be this faint.
         relative, what = facts.level[facts.known].mean() > 3 and not _all_whole(values), "ratios"
@@ -140,7 +140,7 @@ def _refuse_relative_values(values: Values, facts: GeneFacts) -> None:
 def _unlike_tissue(values: Values, facts: GeneFacts) -> bool:
     """Whether the order of the genes is unrelated to their order in any tissue."""
     if len(facts.known) < 50:
-        return len(facts.known) > 0 and values.min() < 0 and abs(np.median(values)) < 1
+        return bool(len(facts.known) > 0 and values.min() < 0 and abs(np.median(values)) < 1)
     ranks = np.argsort(np.argsort(values[facts.known], kind="stable"))
     return bool(np.corrcoef(ranks, facts.level[facts.known])[0, 1] < 0.3)
 

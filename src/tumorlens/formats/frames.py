@@ -7,9 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from tumorlens.errors import InputError
+from tumorlens.formats.headers import is_annotation_name
 from tumorlens.formats.limits import check_shape
 from tumorlens.formats.numbers import parse_numbers
-from tumorlens.formats.sheet import Sheet, holds_annotation, is_annotation_name
+from tumorlens.formats.sheet import Sheet, holds_annotation
 
 
 def read_frame(frame: pd.DataFrame, name: str) -> Sheet:

@@ -13,7 +13,9 @@ from tumorlens.formats.tables import read_table, read_text
 
 _COLUMNS = ["sample_id", "label", "patient", "project", "sample_type", "file_id", "file_name"]
 _EXPRESSION = "Gene Expression Quantification"
-_SHEET_NAME = re.compile(r".*sample_?sheet.*\.(tsv|csv|txt)|metadata.*\.json", re.IGNORECASE)
+_SHEET_NAME = re.compile(
+    r".*sample_?sheet.*\.(tsv|csv|txt)|metadata\.(cart|repository|cohort).*\.json", re.IGNORECASE
+)
 
 
 def find_sheets(folder: Path) -> list[Path]:

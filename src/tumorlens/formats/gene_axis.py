@@ -94,11 +94,13 @@ def map_genes(ids: Sequence[str], name: str) -> GeneAxis:
     """Map the ids to gene keys, or refuse the file called `name` and say what they look like."""
     axis = _map_genes(tuple(ids))
     example = next((i for i in ids[len(ids) // 2 :] if i), "")
-    if axis.kind in _REMEDIES:
+    few = len(axis.rows) < max(0.05 * len(ids), 1)
+    # Most mouse symbols are human ones in lower case; other capitalised words are not.
+    if axis.kind in _REMEDIES and not (few and axis.kind == _MOUSE_SYMBOLS):
         raise InputError(
             f"The ids in {name} look like {axis.kind} (such as {example!r}). {_REMEDIES[axis.kind]}"
         )
-    if len(axis.rows) < max(0.05 * len(ids), 1):
+    if few:
         raise InputError(
             f"Only {len(axis.rows):,} of the {len(ids):,} ids in {name} (such as {example!r}) are "
             "human genes. Expected gene symbols, Ensembl ids or Entrez ids, in the first column "

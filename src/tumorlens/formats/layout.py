@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tumorlens.errors import InputError
+from tumorlens.formats.headers import is_annotation_name, is_id_name
 
 # In order of preference: a semicolon file may hold as many decimal commas as semicolons.
 DELIMITERS = "\t;,| "
@@ -56,6 +57,8 @@ def find_layout(text: str, name: str) -> Layout:
         (at for at, (_, _, row) in enumerate(rows) if not _is_comment(row) and not _is_title(row, usual)),
         0,
     )
+    if first + 1 < len(rows) and _is_better_header(rows[first + 1][2], rows[first][2]):
+        first += 1
     above = rows[first - 1][2] if first else []
     return Layout(
         delimiter=delimiter,
@@ -111,6 +114,13 @@ def _filled(row: list[str]) -> int:
 
 def _is_comment(row: list[str]) -> bool:
     return row[0].startswith("#") and row[0] != "#"
+
+
+def _is_better_header(row: list[str], above: list[str]) -> bool:
+    """A title with a comma in it, or a row of group names, can look like a header."""
+    if _filled(row) < _filled(above) or any(map(is_id_name, above[:3])):
+        return False
+    return (is_id_name(row[0]) and is_annotation_name(row[0])) or (not row[0] and len(row) > len(above))
 
 
 def _is_title(row: list[str], usual: int) -> bool:

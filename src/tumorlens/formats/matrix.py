@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from tumorlens.errors import InputError
 from tumorlens.formats.gene_axis import counts_up, gene_evidence, spread_out
+from tumorlens.formats.headers import is_quantity_name, is_summary_name, plain_name
 from tumorlens.formats.limits import MAX_SAMPLES, check_limit
-from tumorlens.formats.sheet import Sheet, plain_name
+from tumorlens.formats.sheet import Sheet
 
-_SUMMARY = re.compile(r"(grand|sub)?(totals?|sum|mean|median|average)")
 _BAM = re.compile(r"[._]?(Aligned)?(\.sortedByCoord)?(\.out|\.sorted)?\.(bam|sam|cram)$")
 
 
@@ -35,8 +35,8 @@ def gene_column(sheet: Sheet) -> tuple[float, pa.Array]:
     some = spread_out(len(sheet.values))
     best, cells = -1.0, sheet.annotations[0][1]
     for header, column in sheet.annotations:
-        if re.search("length|start|end$|stop|width|chr|total|sum|age", plain_name(header)):
-            continue  # numbers that would pass for Entrez ids
+        if is_quantity_name(header):
+            continue
         ids = column.take(some).to_pylist()
         evidence = gene_evidence(ids, len(set(ids)) * len(column) // max(len(ids), 1))
         if evidence > 1.25 * best:  # the first column wins unless another is clearly better
@@ -53,15 +53,26 @@ def orient(sheet: Sheet) -> Matrix:
         )
     down, genes = gene_column(sheet)
     across = gene_evidence([sheet.columns[at] for at in spread_out(len(sheet.columns))], len(sheet.columns))
-    if across > max(down, 0):
+    if across > max(down, 0.5):
         ids = _sample_column(sheet)
         matrix = Matrix(sheet.name, ids, sheet.columns, sheet.values, sheet.texts)
     else:
         texts = {(column, row): cell for (row, column), cell in sheet.texts.items()}
         ids = _without_bam_paths(sheet.columns)
         matrix = Matrix(sheet.name, ids, genes.to_pylist(), sheet.values.T, texts)
+        _refuse_values_as_ids(matrix)
     check_limit(sheet.name, len(ids), MAX_SAMPLES, "samples")
     return _only_samples(matrix)
+
+
+def _refuse_values_as_ids(matrix: Matrix) -> None:
+    """Without its column of ids, a matrix's first counts would pass for Entrez ids."""
+    numbers = [name for name in matrix.features[:2000] if name.replace(".", "").isdigit()]
+    if len(numbers) > 0.9 * len(matrix.features[:2000]) and len(set(numbers)) < 0.9 * len(numbers):
+        raise InputError(
+            f"{matrix.source} seems to have no column of gene ids: its first column holds numbers that "
+            "repeat. Add a column of gene symbols, Ensembl ids or Entrez ids."
+        )
 
 
 def _sample_column(sheet: Sheet) -> list[str]:
@@ -93,8 +104,7 @@ def _only_samples(matrix: Matrix) -> Matrix:
     kept = [
         at
         for at, name in enumerate(matrix.samples)
-        if not _SUMMARY.fullmatch(plain_name(name))
-        and ((name and name[0] != "#") or np.isfinite(matrix.values[at]).any())
+        if not is_summary_name(name) and ((name and name[0] != "#") or np.isfinite(matrix.values[at]).any())
     ]
     if len(kept) < len(matrix.samples):
         moved = {old: new for new, old in enumerate(kept)}

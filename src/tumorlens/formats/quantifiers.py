@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tumorlens.errors import InputError
+from tumorlens.formats.headers import plain_name
 from tumorlens.formats.matrix import Matrix, gene_column
-from tumorlens.formats.sheet import Sheet, plain_name
+from tumorlens.formats.sheet import Sheet
 
 STRANDS = ("unstranded", "forward", "reverse")
 _GDC_STRANDS = ("unstranded", "strandedfirst", "strandedsecond")
@@ -82,7 +83,7 @@ def _read_headerless(sheet: Sheet, sample: str, strand: str | None) -> Matrix:
 
 
 def _choose_strand(counts: NDArray[np.float32]) -> tuple[str, str]:
-    _, forward, reverse = np.sum(counts, axis=0, dtype=np.float64, where=np.isfinite(counts))
+    _, forward, reverse = np.nan_to_num(counts, posinf=0).sum(axis=0, dtype=np.float64)
     share = reverse / (forward + reverse) if forward + reverse else 0.5
     why = f"{share:.0%} of reads are on the reverse strand"
     if max(share, 1 - share) < _STRANDED_SHARE:

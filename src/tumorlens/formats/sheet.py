@@ -1,6 +1,5 @@
 """A table split into its annotation columns and its block of numbers, not yet oriented."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,18 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from tumorlens.formats.headers import is_annotation_name
 from tumorlens.formats.numbers import MISSING, looks_numeric
 from tumorlens.genes.identifiers import resolve
-
-# Headers of columns that name or describe a row. Some hold numbers; some are also gene aliases.
-_ANNOTATION = re.compile(
-    r"(gene|transcript|target|feature|probe|probeset|sample|patient|case|tracking|tx|hgnc|hugo"
-    r"|ensembl|entrez|ncbi|external|official|id|ref|name|symbol|barcode|s)+"
-    r"|description|(gene)?(bio)?type|chr|chrom|chromosome(name)?|seqnames?|reference|locus|strand"
-    r"|(gene)?(start|end|stop)(position)?|width|(gene|eff|effective|exon|transcript)?length"
-    r"|gc(content)?|coverage|index|unnamed\d+|rownames|label|class|cohort|batch|sex|age|stage"
-    r"|(row|grand)?(total|sum|mean|median|average)|basemean|log2foldchange|pvalue|padj"
-)
 
 
 @dataclass
@@ -33,19 +23,24 @@ class Sheet:
     texts: dict[tuple[int, int], str] = field(default_factory=dict)
 
 
-def plain_name(header: str) -> str:
-    """A header without case, spaces or punctuation, for comparing with known names."""
-    return re.sub(r"[^a-z0-9]", "", header.lower())
-
-
-def is_annotation_name(header: str) -> bool:
-    """Whether this header names an id, a description or a summary rather than a sample or gene."""
-    plain = plain_name(header)
-    return plain not in {"s", "sample"} - {header.lower()} and bool(_ANNOTATION.fullmatch(plain))
+def find_annotations(headers: Sequence[str], first_cells: Sequence[Sequence[str]]) -> list[bool]:
+    """Which columns describe their rows, judged by their headers and their first cells."""
+    found = [holds_annotation(*column) for column in zip(headers, first_cells, strict=True)]
+    # The first column that holds anything is the ids, even if they are numbers, unless the genes
+    # are plainly named further along.
+    first = next((at for at, cells in enumerate(first_cells) if any(cells)), 0)
+    genes_elsewhere = any(
+        sum(bool(gene) for gene in resolve(cells)) > len(cells) / 2
+        for at, cells in enumerate(first_cells)
+        if found[at] and not any(map(looks_numeric, cells))
+    )
+    numeric = any(map(looks_numeric, first_cells[first]))
+    found[first] = found[first] or not (headers[first] and numeric and genes_elsewhere)
+    return found
 
 
 def holds_annotation(header: str, cells: Sequence[str]) -> bool:
-    """Whether a column describes its rows, judged by its header and its first cells."""
+    """As `find_annotations`, for one column that is not the first."""
     if is_annotation_name(header):
         return True
     words = []

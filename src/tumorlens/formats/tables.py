@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from tumorlens.errors import InputError
+from tumorlens.formats.headers import is_id_name
 from tumorlens.formats.layout import find_layout, split_rows
 from tumorlens.formats.limits import MAX_ROWS, MAX_TABLE_BYTES, check_limit
 from tumorlens.formats.text import read_blocks
@@ -16,8 +17,8 @@ def read_table(path: str | Path) -> pd.DataFrame:
     """A delimited, gzipped or Excel table as trimmed text. Empty cells are "", never NaN."""
     path = Path(path)
     header, *rows = read_rows(path)
-    if rows and all(len(row) == len(header) + 1 for row in rows) and any(r[-1] for r in rows):
-        header = ["", *header]  # R leaves out the header of the row names
+    if _lacks_header_of_row_names(header, rows):
+        header = ["", *header]
     width = len(header)
     for row in rows:
         if any(row[width:]):
@@ -33,6 +34,13 @@ def read_table(path: str | Path) -> pd.DataFrame:
     return table.loc[:, (table.columns != "") | (table != "").any().to_numpy()]
 
 
+def _lacks_header_of_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """R's write.table leaves it out. The row names are then numbers, or else the table's only ids."""
+    if not all(len(row) == len(header) + 1 for row in rows) or not any(row[-1] for row in rows):
+        return False
+    return not is_id_name(header[0]) or all(row[0].isdigit() for row in rows)
+
+
 def read_rows(path: Path) -> list[list[str]]:
     """Every row that is not blank, from the header down."""
     text = read_text(path)
@@ -44,6 +52,10 @@ def read_rows(path: Path) -> list[list[str]]:
         raise InputError(
             f"{path.name} is not a readable table ({error}). Look for a quote that is not closed."
         ) from error
+    if "\n" in rows[-1][-1] and not body.rstrip().endswith('"'):
+        raise InputError(
+            f"A quote in the row of {path.name} that starts with {rows[-1][0][:40]!r} is never closed."
+        )
     return rows
 
 

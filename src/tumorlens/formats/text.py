@@ -3,20 +3,23 @@
 import csv
 import gzip
 import io
+import logging
 import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from tumorlens.errors import InputError
-from tumorlens.formats.limits import MAX_LINE_BYTES, check_limit, check_size
+from tumorlens.formats.limits import MAX_LINE_BYTES, check_limit, check_shape, check_size
+
+logger = logging.getLogger(__name__)
 
 BLOCK_SIZE = 2**19  # small enough for its working arrays to stay in the processor's cache
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_blocks(path: Path) -> Iterator[str]:
-    """Yield the file's text, with line ends as newlines. A workbook gives its first sheet."""
+    """Yield the file's text, with line ends as newlines. A workbook gives its largest sheet."""
     try:
         if path.suffix.lower() in WORKBOOKS:
             yield from _blocks(io.StringIO(_workbook_text(path)), path)
@@ -58,8 +61,12 @@ def _workbook_text(path: Path) -> str:
         check_size(path.name, unpacked, path.stat().st_size)
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = (book.get_sheet_by_name(name).to_python() for name in book.sheet_names)
-        rows = next(filter(None, sheets), [])
+        sheets = map(book.get_sheet_by_name, book.sheet_names)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+        check_shape(path.name, sheet.height, sheet.width)
+        if len(book.sheet_names) > 1:
+            logger.info("Reading the sheet %r, the largest in %s.", sheet.name, path.name)
+        rows = sheet.to_python()
     except CalamineError as error:
         raise InputError(
             f"{path.name} cannot be opened as a workbook ({error}). Save it again, or as CSV."
