@@ -16,7 +16,6 @@ rgat_corpus:
   per_label: 500
   start: 2019-01-01
   end: 2024-03-31
-  cache: ${globals:data_root}/downloads
 
 # A quick look; conf/public has the whole study.
 rgat_study:

@@ -16,10 +16,9 @@ rgat_study:
   n_folds: 5
   n_seeds: 3
   comparator_seeds: 3
-  variants: [no_residual, gcn, no_network, paper, paper_no_residual, paper_gcn]
-  classical:
-    [logistic_regression, svm, naive_bayes, neighbours, decision_tree, random_forest, gradient_boosting, adaboost, xgboost]
-  neural: [cnn, rnn, lstm, gru, bilstm, stacked_lstm, stacked_bilstm, cnn_bilstm]
+  variants: all
+  classical: all
+  neural: all
   # These need the transformers extra, and in practice a GPU.
   transformers:
     - google-bert/bert-base-uncased

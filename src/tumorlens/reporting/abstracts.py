@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tumorlens.evaluation.classes import call_and_rival
 from tumorlens.model.cohort import is_simulated
 from tumorlens.model.model import Model
 from tumorlens.model.reasons import BASELINE
@@ -26,7 +27,9 @@ def render_abstracts_report(result: Result, model: Model) -> str:
     predictions, words = result.predictions, result.contributions["word"]
     # When not all fit, the statuses take turns, so that doubtful calls are not crowded out.
     turn = predictions.groupby("status").cumcount().to_numpy()
-    shown = predictions.assign(text=result.details["text"]).iloc[
+    probabilities = result.probabilities.iloc[:, 1:].to_numpy(float)
+    runners_up = model.classes[call_and_rival(probabilities, model.classes)[1]]
+    shown = predictions.assign(text=result.details["text"], runner_up=runners_up).iloc[
         np.sort(turn.argsort(kind="stable")[:MAX_SHOWN])
     ]
     words = words[words["sample_id"].isin(shown["sample_id"]) & (words["word"] != BASELINE)]
@@ -74,8 +77,8 @@ def _marked(text: str, shares: dict[str, float]) -> dict[str, Any]:
         ),
         "title_only": bool(title) and not body,
         "leading": {
-            "For": [item for item in ranked if item[1] > 0][:LISTED],
-            "Against": [item for item in ranked if item[1] < 0][:LISTED],
+            "for": [item for item in ranked if item[1] > 0][:LISTED],
+            "against": [item for item in ranked if item[1] < 0][:LISTED],
         },
     }
 

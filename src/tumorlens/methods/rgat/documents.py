@@ -35,6 +35,10 @@ class Documents:
         weights = self.traits @ TRAIT_WEIGHTS
         return csr_array((weights, self.word, self.starts), shape=(len(self), len(self.words)))
 
+    def share_of(self, chosen: np.ndarray) -> np.ndarray:
+        """The share of each text's distinct words that are `chosen`, a mask over `words`."""
+        return np.asarray(np.bincount(self.text, chosen[self.word], len(self)) / np.diff(self.starts).clip(1))
+
 
 def texts_of(X: pd.DataFrame) -> list[str]:
     if "text" not in getattr(X, "columns", ()):

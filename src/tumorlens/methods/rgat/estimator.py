@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from tqdm.auto import tqdm
 
 from tumorlens.errors import InputError
+from tumorlens.evaluation.classes import call_and_rival
 from tumorlens.methods.rgat.documents import Documents, index_texts, texts_of, written_forms
 from tumorlens.methods.rgat.evidence import Evidence, Lexicon, cross_fitted
 from tumorlens.methods.rgat.graphs import Graphs, evidence_graphs, word_graphs
@@ -30,6 +31,8 @@ BASELINE = "(baseline)"
 WEIGHTS = "rgat.safetensors"
 LEXICON_ARRAYS = ("counts", "class_sizes", "coef", "intercept")
 EVIDENCE_FOLDS = 5
+# A text is unknown under this part of the training texts' first percentile of familiar words.
+FAMILIAR_MARGIN = 0.75
 # Each step of prediction takes as many texts as have this many node pairs: 910 by default.
 PAIRS_A_STEP = 2**19
 PAPER: dict[str, Any] = {
@@ -88,7 +91,12 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"The width, {self.width}, must be a multiple of the {self.heads} heads.")
         self.speller_ = Speller.learn(map(lemmas, texts)) if self.spelling else None
         self.tuned_: dict[str, Any] = {}
-        graphs = self._learn_words(index_texts(texts, self.speller_), codes, groups)
+        documents = index_texts(texts, self.speller_)
+        graphs = self._learn_words(documents, codes, groups)
+        # For a training text, a word is familiar if as many other texts hold it as the vocabulary asks for.
+        others = np.bincount(documents.word) - 1
+        shares = documents.share_of(others >= (1 if self.lexicon_ else 2))
+        self.least_familiar_ = FAMILIAR_MARGIN * float(np.quantile(shares, 0.01))
         tensors = [
             *(part.float() if part.is_floating_point() else part for part in graphs),
             torch.tensor(codes),
@@ -109,6 +117,17 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+
+    def unfamiliar(self, X: pd.DataFrame) -> list[str]:
+        """For each text, why it is like nothing in training (another language or field), or else ""."""
+        documents = index_texts(texts_of(X), self.speller_)
+        whole = [f"={word}" for word in documents.words] if self.lexicon_ else documents.words
+        return [
+            f"Only {share:.0%} of its words occur in the training abstracts, far fewer than is usual."
+            if share < self.least_familiar_ or share == 0
+            else ""
+            for share in documents.share_of(self.vocabulary_.get_indexer(whole) >= 0)
+        ]
 
     def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
         """Rows of ``sample_id, word, contribution``, largest first within a text, then its "(baseline)".
@@ -145,12 +164,18 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
         tensors["vocabulary"] = torch.tensor(np.frombuffer(spelt, np.uint8))
         save_file(tensors, folder / WEIGHTS)
         spellings = self.speller_.counts if self.speller_ else None
-        return {"classes": self.classes_.tolist(), "tuned": self.tuned_, "spellings": spellings}
+        return {
+            "classes": self.classes_.tolist(),
+            "tuned": self.tuned_,
+            "least_familiar": self.least_familiar_,
+            "spellings": spellings,
+        }
 
     def restore(self, folder: Path, state: dict[str, Any]) -> Self:
         """The inverse of ``save``."""
         tensors = load_file(folder / WEIGHTS)
         self.classes_, self.tuned_ = np.array(state["classes"]), state["tuned"]
+        self.least_familiar_ = state["least_familiar"]
         self.speller_ = Speller(state["spellings"]) if self.spelling else None
         self.vocabulary_ = pd.Index(tensors.pop("vocabulary").numpy().tobytes().decode().splitlines())
         self.lexicon_ = None
@@ -205,9 +230,15 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
         now = self._settings
         self.network_ = self._build_network()
         return train(
-            TextPlan(self.network_, Graphs._make, now.learning_rate, now.weight_decay), tensors, split,
-            batch_size=now.batch_size, max_epochs=now.max_epochs, patience=now.patience, seed=now.seed, name="R-GAT",
-        )  # fmt: skip
+            TextPlan(self.network_, Graphs._make, now.learning_rate, now.weight_decay),
+            tensors,
+            split,
+            batch_size=now.batch_size,
+            max_epochs=now.max_epochs,
+            patience=now.patience,
+            seed=now.seed,
+            name="R-GAT",
+        )
 
     def _tune(self, tensors: list[torch.Tensor], split: tuple[np.ndarray, np.ndarray]) -> None:
         """Every trial trains on the same graphs, so the word statistics are paid for once."""
@@ -253,7 +284,7 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
             votes += float(self.network_.log_scale.exp()) * evidence.votes[:, 0]
         real = graphs.entries >= 0
         votes[graphs.entries[real].numpy()] += self.network_.node_votes(graphs)[real].numpy()
-        call, runner_up = np.argsort(-logits, axis=1, kind="stable")[:, :2].T
+        call, runner_up = call_and_rival(logits, self.classes_)
         identity = np.eye(len(self.classes_))
         contrast = identity[call] - identity[runner_up]
         shares = (votes * contrast[documents.text]).sum(axis=1)

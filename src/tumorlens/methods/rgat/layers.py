@@ -25,15 +25,18 @@ class GraphAttention(nn.Module):
 
     def forward(self, nodes: Tensor, edges: Tensor) -> Tensor:
         """`edges` comes from `prepare`."""
-        values = self.project(nodes).unflatten(2, (len(self.attention), -1)).transpose(1, 2).contiguous()
-        own, other = (self.attention @ values.mT).unbind(2)
+        heads = len(self.attention)
+        values = self.project(nodes).unflatten(2, (heads, -1)).transpose(1, 2)
+        # Folding the attention vectors into the projection turns many tiny products into one.
+        folded = (self.attention @ self.project.weight.unflatten(0, (heads, -1))).flatten(0, 1)
+        own, other = functional.linear(nodes, folded).mT.contiguous().unflatten(1, (heads, 2)).unbind(2)
         scores = functional.leaky_relu_(own[..., None] + other[..., None, :], 0.2) + edges
         return (scores.softmax(-1) @ values).transpose(1, 2).flatten(2) + self.bias
 
     @staticmethod
     def prepare(edges: Tensor) -> Tensor:
-        """0 on an edge and minus infinity elsewhere, to add to every head's scores."""
-        return edges.log()[:, None]
+        """To add to every head's scores: 0 on an edge, and elsewhere enough to leave no attention."""
+        return 1e4 * (edges[:, None] - 1)
 
 
 class GraphConvolution(nn.Linear):

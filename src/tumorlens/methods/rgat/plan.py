@@ -57,7 +57,7 @@ def train(
     seed: int,
     name: str,
 ) -> pd.DataFrame:
-    """Fit on the first rows of `split` and keep the best epoch on the second. The last tensor is the label."""
+    """Fit on one part of `split` and keep the best epoch on the other. The last tensor is the label."""
     fitting, checking = ([tensor[torch.from_numpy(rows)] for tensor in tensors] for rows in split)
     return run_training(
         plan,

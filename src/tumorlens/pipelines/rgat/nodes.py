@@ -1,7 +1,6 @@
 """The science is imported inside each node, so that other pipelines do not wait for torch."""
 
 from datetime import date
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pandas as pd
@@ -14,6 +13,8 @@ from tumorlens.methods.registry import make_estimator
 from tumorlens.model.model import Model
 from tumorlens.pipelines.ingestion.nodes import as_paths
 from tumorlens.pipelines.preprocessing.nodes import Split, prepare_cohort
+from tumorlens.pipelines.public.nodes import Public
+from tumorlens.sources.pubmed import PubMed
 from tumorlens.sources.simulated_abstracts import simulate_abstracts
 from tumorlens.studies.rgat.settings import RgatStudy
 
@@ -27,36 +28,32 @@ class RgatCorpus(BaseModel, extra="forbid"):
     per_label: Annotated[int, Ge(1)]
     start: date
     end: date
-    cache: Path
 
 
-def read_corpus(abstracts: Any, corpus: RgatCorpus, split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:
+def read_corpus(
+    abstracts: Any, corpus: RgatCorpus, public: Public, split: Split
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     if abstracts is not None:
         table = read_abstracts(as_paths(abstracts))
     elif corpus.source == "paper":
-        from tumorlens.sources.download import Downloader
-
-        table = read_abstracts(Downloader(corpus.cache).fetch(corpus.paper_url, "MedicalAbstracts.csv"))
+        table = read_abstracts(public.downloader().fetch(corpus.paper_url, "MedicalAbstracts.csv"))
     elif corpus.source == "pubmed":
         if not any(corpus.queries.values()):
             raise InputError(
                 "rgat_corpus.source is pubmed, but rgat_corpus.queries is empty. Give a query for each label."
             )
-        table = query_pubmed(corpus)
+        table = query_pubmed(corpus, public)
     else:
         table = simulate_abstracts()
     return prepare_cohort(table, table.drop(columns=["text", "problem"]), split)
 
 
-def query_pubmed(corpus: RgatCorpus) -> pd.DataFrame:
+def query_pubmed(corpus: RgatCorpus, public: Public) -> pd.DataFrame:
     """Without queries nothing is asked, and the table is empty."""
     queries = {label: query for label, query in corpus.queries.items() if query}
     if not queries:
         return abstracts_table([])
-    from tumorlens.sources.download import Downloader
-    from tumorlens.sources.pubmed import PubMed
-
-    client = PubMed(corpus.pubmed_url, corpus.email, Downloader(corpus.cache))
+    client = PubMed(corpus.pubmed_url, corpus.email, public.downloader())
     return client.corpus(queries, corpus.per_label, corpus.start, corpus.end)
 
 

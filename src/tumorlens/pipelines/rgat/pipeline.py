@@ -7,6 +7,7 @@ from tumorlens.pipelines.stage import stage
 
 def create_pipeline() -> Pipeline:
     corpus = ["rgat_abstracts", "rgat_split"]
+    source = ["params:rgat_corpus", "params:public"]
     scores, calls, histories = "rgat_fold_scores_table", "rgat_calls_table", "rgat_histories_table"
     figures = ["rgat_comparison_figure", "rgat_confusion_figure", "rgat_loss_figure"]
     fresh, settings = "rgat_pubmed_scores_table", "params:rgat_study"
@@ -18,7 +19,7 @@ def create_pipeline() -> Pipeline:
             name="cross_validate",
         ),
         Node(nodes.summarise, [scores, calls, histories], ["rgat_summary_table", *figures], name="summarise"),
-        Node(nodes.query_pubmed, "params:rgat_corpus", "pubmed_abstracts", name="query_pubmed"),
+        Node(nodes.query_pubmed, source, "pubmed_abstracts", name="query_pubmed"),
         Node(nodes.score_pubmed, ["rgat_model", *corpus, "pubmed_abstracts"], fresh, name="score_pubmed"),
         Node(
             nodes.write_report, [scores, calls, fresh, settings, *figures], "rgat_study_report", name="report"
@@ -26,7 +27,7 @@ def create_pipeline() -> Pipeline:
     ]
     read = Node(
         nodes.read_corpus,
-        ["params:abstracts", "params:rgat_corpus", "params:split"],
+        ["params:abstracts", *source, "params:split"],
         corpus,
         name="read_corpus",
     )

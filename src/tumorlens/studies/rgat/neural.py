@@ -38,7 +38,7 @@ DESIGNS: dict[Architecture, Design] = {
 
 
 class SequenceNetwork(nn.Module):
-    """Embedding, then a convolution or recurrent layers or both, the maximum over words, and a dense layer."""
+    """Embedding, a convolution or recurrent layers or both, the maximum over words, and a dense layer."""
 
     def __init__(self, design: Design, n_words: int, n_classes: int) -> None:
         super().__init__()
@@ -86,8 +86,14 @@ def classify(
         torch.manual_seed(seed)
         network = SequenceNetwork(DESIGNS[name], len(numbers) + 2, int(codes.max()) + 1)
     train(
-        TextPlan(network, itemgetter(0), 1e-3, 0.0), [encode(train_words), torch.tensor(codes)],
-        hold_out(codes, groups, 0.1, seed), batch_size=BATCH, max_epochs=epochs, patience=10, seed=seed, name=name,
-    )  # fmt: skip
+        TextPlan(network, itemgetter(0), 1e-3, 0.0),
+        [encode(train_words), torch.tensor(codes)],
+        hold_out(codes, groups, 0.1, seed),
+        batch_size=BATCH,
+        max_epochs=epochs,
+        patience=10,
+        seed=seed,
+        name=name,
+    )
     with torch.inference_mode():
         return torch.cat([network(batch).argmax(1) for batch in encode(test_words).split(BATCH)]).numpy()

@@ -73,7 +73,7 @@ def render_report(
     summary = summarise(scores)
 
     def table(caption: str, *families: str) -> list[str | Table | Picture]:
-        rows = summary[summary["family"].isin(families)].drop(columns="family")
+        rows = summary[summary["family"].isin(families)].drop(columns="family").round(3)
         rows = rows.set_index("model").rename(index=_spoken, columns={"seconds": "CPU seconds a fold"})
         return (
             [Table(rows.rename(columns=lambda name: name.replace("lead", "R-GAT's lead")), caption)]
@@ -91,26 +91,36 @@ def render_report(
         *(f"{row.model} was not run: {row.not_run}." for row in skipped.itertuples()),
     ]
     sections = [
-        Section("R-GAT and its ablations", [
-            *table("Means over folds. The 95% intervals allow for the folds' shared training data.", "main", "ablation"),
-            Picture(comparison, "Macro-F1 with 95% intervals, beside the best baseline of each family."),
-            Picture(confusion, "R-GAT's out-of-fold calls, first seed."),
-            Picture(losses, "R-GAT's cross-entropy in each fold of the first seed."),
-        ]),
+        Section(
+            "R-GAT and its ablations",
+            [
+                *table(
+                    "Means over folds. The 95% intervals allow for shared training data.", "main", "ablation"
+                ),
+                Picture(comparison, "Macro-F1 with 95% intervals, beside the best baseline of each family."),
+                Picture(confusion, "R-GAT's out-of-fold calls, first seed."),
+                Picture(losses, "R-GAT's cross-entropy in each fold of the first seed."),
+            ],
+        ),
         Section("Words masked", table(f"Without any word that holds: {', '.join(study.masked)}.", "masked")),
         Section("Classical baselines", table(f"Word vectors are {vectors}.", "classical")),
         Section("Neural baselines", table(f"Trained for {study.neural_epochs} epochs.", "neural")),
         Section("Transformers", transformers or ["None was run. Name them in rgat_study.transformers."]),
-        Section("A new PubMed corpus", [Table(fresh, "The finished model, where each label is the query that found the article.")] if len(fresh) else []),
-    ]  # fmt: skip
+        Section(
+            "A new PubMed corpus",
+            [Table(fresh, "The finished model. Each label is the query that found the article.")]
+            if len(fresh)
+            else [],
+        ),
+    ]
     f1 = summary[summary["family"] == "main"].set_index("model")["macro_f1"]
     return render_study(
         "R-GAT: classifying abstracts",
         [section for section in sections if section.blocks],
         simulated=is_simulated(calls["sample_id"]),
         summary=(
-            f"On {calls['sample_id'].nunique():,} abstracts of {calls['label'].nunique()} classes, R-GAT's macro-F1 "
-            f"is {f1[RGAT]:.3f}, and that of TF-IDF with logistic regression {f1[REFERENCE]:.3f} "
+            f"On {calls['sample_id'].nunique():,} abstracts of {calls['label'].nunique()} classes, "
+            f"R-GAT's macro-F1 is {f1[RGAT]:.3f} and the linear baseline's {f1[REFERENCE]:.3f} "
             f"({study.n_folds} folds \N{MULTIPLICATION SIGN} {study.n_seeds}; duplicates stay in one fold)."
         ),
     )

@@ -1,9 +1,9 @@
 """What the study compares. The defaults are a quick look; conf/public holds the paper's whole study."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from annotated_types import Ge
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationInfo, field_validator
 
 Count = Annotated[int, Ge(1)]
 Variant = Literal["no_residual", "gcn", "no_network", "paper", "paper_no_residual", "paper_gcn"]
@@ -18,7 +18,7 @@ Architecture = Literal["cnn", "rnn", "lstm", "gru", "bilstm", "stacked_lstm", "s
 class RgatStudy(BaseModel, extra="forbid"):
     n_folds: Annotated[int, Ge(2)] = 3
     n_seeds: Count = 1
-    # The costly comparators (all but R-GAT's default recipe and the linear reference) use only the first seeds.
+    # The baselines and the paper's recipe are costly, and use only this many of the seeds.
     comparator_seeds: Count = 1
     variants: list[Variant] = ["no_residual", "gcn", "no_network"]
     classical: list[Classical] = ["logistic_regression", "svm", "naive_bayes", "neighbours", "decision_tree"]
@@ -32,3 +32,12 @@ class RgatStudy(BaseModel, extra="forbid"):
     # Words that hold any of these are removed for the masked run.
     masked: list[str] = ["thyroid", "colon", "colorectal", "lung", "pulmonary"]
     seed: Annotated[int, Ge(0)] = 0
+
+    @field_validator("variants", "classical", "features", "neural", "transformers", "masked", mode="before")
+    @classmethod
+    def _as_list(cls, given: Any, info: ValidationInfo) -> Any:
+        """Kedro cuts --params at commas, so a list may come as "cnn+gru", "all" or "none"."""
+        if not isinstance(given, str):
+            return given
+        (item,) = get_args(cls.model_fields[str(info.field_name)].annotation)
+        return {"all": get_args(item) or given, "none": []}.get(given, given.split("+"))
