@@ -20,7 +20,7 @@ from tumorlens.studies.pdac.transfer import SINGLE, transfer_paper
 from tumorlens.transforms.consensus import ConsensusPanel
 
 X, SAMPLES = simulate_pdac(n_genes=200)
-QUICK = PdacStudy(algorithms=["ridge", "naive_bayes"], n_folds=3, n_repeats=1, search_effort=0, n_boot=50)
+QUICK = PdacStudy(algorithms=["ridge", "neighbours"], n_folds=3, n_repeats=1, search_effort=0, n_boot=50)
 
 
 def test_cellularity_is_the_mean_of_the_regions():

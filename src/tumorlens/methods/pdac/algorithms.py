@@ -47,7 +47,7 @@ ALGORITHMS = {
     ),
     "svm": Algorithm("sklearn.svm.SVC", {}, {"C": _between(0.5, 2.0)}, 3),
     "neighbours": Algorithm(
-        "sklearn.neighbors.KNeighborsClassifier", {}, {"n_neighbors": _between(5, 21)}, 4
+        "sklearn.neighbors.KNeighborsClassifier", {"n_neighbors": 11}, {"n_neighbors": _between(5, 21)}, 4
     ),
     "naive_bayes": Algorithm("sklearn.naive_bayes.GaussianNB"),
     "random_forest": Algorithm(
