@@ -1,6 +1,9 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from pydantic import ValidationError
@@ -64,3 +67,12 @@ def test_the_pdac_cohorts_come_with_their_clinical_tables(settings):
     samples, clinical = cohorts["cptac_pdac"]
     assert clinical.loc[samples.values.index, "Neoplastic_cellularity"].tolist() == ["40;NA;5", "20"]
     assert samples.checks["action"].str.contains("divided by gene length").all()
+
+
+def test_kedros_public_environment_fills_the_ordinary_datasets(archives, settings, tmp_path):
+    params = [f"public.addresses.{name}={url}" for name, url in settings().addresses]
+    params += [f"data_root={tmp_path}", f"public.cache={tmp_path}", "public.cohorts=BRCA+LAML"]
+    command = ["kedro", "run", "--env", "public", "--pipelines", "ingestion", "--params", ",".join(params)]
+    subprocess.run([sys.executable, "-m", *command], cwd=ROOT, check=True)
+    labels = pd.read_parquet(next(tmp_path.glob("01_raw/sample_labels.parquet/*/*.parquet")))
+    assert labels["label"].to_dict() == dict(zip(PRIMARY, ["BRCA"] * 6 + ["LAML"] * 5, strict=True))

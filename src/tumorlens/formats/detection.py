@@ -12,7 +12,6 @@ WHOLE_TRANSCRIPTOME = 8000  # genes of known length
 _MOST_GENES = 16_000
 _LARGE_PANEL = 2500
 _SMALL_PANEL = 100
-_LEAST_BIAS = 0.5
 _LARGEST_LOG = 35.0
 _MILLION = 1.05e6  # with room for rounding
 
@@ -23,7 +22,7 @@ class UnusableSampleError(Exception):
 
 @dataclass(frozen=True)
 class GeneFacts:
-    """What the bundled table says of the gene behind each value; only coding genes have a level."""
+    """What the bundled table says of the gene behind each value; nuclear protein-coding genes have a level."""
 
     length: Values
     level: Values
@@ -83,11 +82,10 @@ def find_offset(values: Values, log: str) -> float | None:
     return 1.0 if few_below_zero and (np.median(values) > 6 or np.mean(values == 0) > 0.01) else 0.0
 
 
-def length_bias(linear: Values, facts: GeneFacts) -> float:
-    """How far values follow gene length: about 0 for TPM and FPKM, 1.7 for counts and CPM.
+def length_slope(linear: Values, facts: GeneFacts) -> float:
+    """The slope of a gene's excess over its usual TPM against its length, both in log2.
 
-    It adds two signs of counting. One is the slope of a gene's excess over its usual TPM against
-    its length, in log2. The other is that the faintest genes are short ones; in TPM they are long.
+    About 0 for TPM and FPKM and 1 for counts and CPM; NaN when too few genes are expressed.
     """
     slopes = []
     for at, length, level in facts.length_probes:
@@ -97,11 +95,16 @@ def length_bias(linear: Values, facts: GeneFacts) -> float:
             return np.nan
         centred = (length - length @ seen / int(np.count_nonzero(seen))) * seen
         slopes.append(centred @ (np.log2(values + ~seen) - level) / (centred @ centred))
+    return float(sum(slopes) / len(slopes))
+
+
+def shortness_of_faint_genes(linear: Values, facts: GeneFacts) -> float:
+    """In log2: about 0.8 for counts, where short genes get fewest reads, and below 0 for TPM."""
     values, length = linear.take(facts.known), facts.known_log_length
     seen = values > 0
     count = np.count_nonzero(seen)
     faint = seen & (values <= np.sort(values)[len(values) - count + count // 50])
-    return float(sum(slopes) / 2 + length @ seen / count - length[faint].mean())
+    return float(length @ seen / count - length[faint].mean())
 
 
 def _refuse_relative_values(values: Values, facts: GeneFacts) -> None:
@@ -160,48 +163,53 @@ def _find_log(values: Values, facts: GeneFacts) -> str:
 
 
 def _find_measure(linear: Values, scale: Unit, facts: GeneFacts) -> str:
-    genes, total = len(facts.known), linear[facts.known].sum()
     counted = _were_whole(linear) if scale.log else _all_whole(linear)
-    if genes < WHOLE_TRANSCRIPTOME:
-        # A handful of whole numbers may as well be NanoString's, which ignore length.
-        if counted and genes >= _SMALL_PANEL and abs(linear.sum() / 1e6 - 1) > 0.002:
-            return "counts"
-        if genes < _LARGE_PANEL or not len(facts.steady) or abs(linear.sum() / 1e6 - 1) < 0.002:
-            return "panel"
-        # Normalised counts lie 15 to 100 times above TPM; the old FPKM-UQ, thousands of times.
-        excess = np.median(linear[facts.steady] / 2 ** facts.level[facts.steady])
-        return "normalised-counts" if 8 < excess < 1000 else "panel"
-
-    bias = length_bias(linear, facts)
+    if len(facts.known) < WHOLE_TRANSCRIPTOME:
+        return _find_measure_of_panel(linear, counted, facts)
+    slope = length_slope(linear, facts)
+    if np.isnan(slope):
+        return "counts" if counted else "tpm-or-fpkm"
+    bias, total = slope + shortness_of_faint_genes(linear, facts), linear.take(facts.known).sum()
     if counted:
         return "tag-counts" if bias < 0.3 and total > 2e5 else "counts"
-    if np.isnan(bias):  # too few genes are expressed to tell
-        return "tpm-or-fpkm"
-    if scale.log and genes > 14_000 and linear.min() > 1 and np.mean(linear == linear.min()) < 0.002:
-        return "array"  # no gene is silent
+    none_silent = len(facts.known) >= _MOST_GENES and linear.min() > 1
+    if scale.log and none_silent and np.mean(linear == linear.min()) < 0.002:
+        return "array"
     if total > 3e6:
         return "normalised-counts" if bias > 0.55 else "fpkm-uq"
-    is_cpm = bias > _LEAST_BIAS and bias > _bias_needed_for_cpm(linear, scale, facts, total)
+    # TPM from FFPE or capture libraries also follows length, so the bar for CPM depends on other
+    # signs. One is the total: protein-coding genes take nearly all reads, but often less of the TPM.
+    if len(facts.known) < _MOST_GENES:  # the faintest genes were removed, and their signs with them
+        is_cpm = bool(slope > np.interp(total, [0.78e6, 0.93e6], [1.05, 0.4]))
+    else:
+        is_cpm = bias > 0.5 and bias > _bias_needed_for_cpm(linear, scale, total)
     return "cpm" if is_cpm else "tpm-or-fpkm"
 
 
-def _bias_needed_for_cpm(linear: Values, scale: Unit, facts: GeneFacts, total: float) -> float:
-    """TPM from FFPE or capture libraries also follows length, so other signs of CPM set the bar."""
+def _find_measure_of_panel(linear: Values, counted: bool, facts: GeneFacts) -> str:
+    if abs(linear.sum() / 1e6 - 1) < 0.002:  # per million within the panel, perhaps rounded
+        return "panel"
+    # A handful of whole numbers may as well be NanoString's, which ignore length.
+    if counted and len(facts.known) >= _SMALL_PANEL:
+        return "counts"
+    if len(facts.known) < _LARGE_PANEL or not len(facts.steady):
+        return "panel"
+    # Normalised counts lie 15 to 100 times above TPM; the old FPKM-UQ, thousands of times.
+    excess = np.median(linear[facts.steady] / 2 ** facts.level[facts.steady])
+    return "normalised-counts" if 8 < excess < 1000 else "panel"
+
+
+def _bias_needed_for_cpm(linear: Values, scale: Unit, total: float) -> float:
+    """In CPM the faintest genes have one read, or two, and so share a few values."""
     seen = linear[linear > 0]
     faint = np.sort(seen)[: len(seen) // 30 + 2]
-    # In CPM the faintest genes have one read, or two, and so share a few values. Rounding to 0.01
-    # does the same to TPM, and then proves nothing.
+    if np.mean(np.diff(faint) == 0) < 0.95:
+        return np.inf
+    # Rounding to 0.01 does the same to TPM, and then the shared values prove nothing.
     stored = np.log1p(faint[0]) / np.log(BASES[scale.log]) if scale.offset == 1 else faint[0]
-    rounded = abs(np.log10(stored) - round(np.log10(stored))) < 0.01
-    stepped = np.mean(np.diff(faint) == 0) > 0.95
-    if stepped and not rounded:
-        return _LEAST_BIAS
-    # Protein-coding genes take nearly all of the reads, but often much less of the TPM.
-    if len(facts.known) < _MOST_GENES:  # the faintest genes were removed, and their signs with them
-        return 0.7 if total > 0.88e6 else 1.45
-    if stepped:
+    if abs(np.log10(stored) - round(np.log10(stored))) < 0.01:
         return 0.95 if total > 0.9e6 else 1.45
-    return np.inf
+    return 0.0
 
 
 def _all_whole(values: Values) -> bool:

@@ -61,7 +61,7 @@ def _workbook_text(path: Path) -> str:
         check_size(path.name, unpacked, path.stat().st_size)
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = map(book.get_sheet_by_name, book.sheet_names)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         check_shape(path.name, sheet.height, sheet.width)
         if len(book.sheet_names) > 1:
