@@ -115,8 +115,9 @@ class CorrelationFilter(GeneFilter):
 
 def _centred_blocks(X: pd.DataFrame) -> Iterator[np.ndarray]:
     for start in range(0, X.shape[1], BLOCK):
-        block = X.iloc[:, start : start + BLOCK].to_numpy(np.float64)
-        yield block - block.mean(axis=0)
+        block = X.iloc[:, start : start + BLOCK].to_numpy(np.float64, copy=True)
+        block -= block.mean(axis=0)
+        yield block
 
 
 def _best_first(X: pd.DataFrame, merit: np.ndarray, passed: np.ndarray, min_genes: int) -> list[str]:

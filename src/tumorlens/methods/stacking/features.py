@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import make_pipeline
 from sklearn.utils.extmath import randomized_svd
 
 from tumorlens.transforms.filter import ExpressionFilter
 from tumorlens.transforms.gene_filters import (
     AnovaFilter,
     CorrelationFilter,
+    GeneFilter,
     MutualInformationFilter,
     VarianceFilter,
 )
@@ -51,16 +51,19 @@ class Selection:
     def choose(self, X: pd.DataFrame, codes: np.ndarray, seed: int) -> tuple[list[str], dict[str, int]]:
         """The genes that pass every filter, and how many were left after each."""
         detected = ExpressionFilter(min_value=1e-3, min_share=0.1).fit(X, codes).genes_
-        logs = Logs.fit(X, detected).transform(X)
-        steps = make_pipeline(
-            AnovaFilter(self.fdr, MIN_GENES),
-            VarianceFilter(self.min_variance, MIN_GENES),
-            MutualInformationFilter(self.min_information, MIN_GENES, seed),
-            CorrelationFilter(self.max_correlation, self.max_genes),
-        ).fit(pd.DataFrame(logs, columns=detected, copy=False), codes)
-        names = ("ANOVA", "variance", "mutual information", "correlation")
-        counts = {name: len(step.genes_) for name, step in zip(names, steps, strict=True)}
-        return sorted(steps[-1].genes_), {"given": X.shape[1], "detected": len(detected), **counts}
+        logs = pd.DataFrame(Logs.fit(X, detected).transform(X), columns=detected, copy=False)
+        steps: dict[str, GeneFilter] = {
+            "ANOVA": AnovaFilter(self.fdr, MIN_GENES),
+            "variance": VarianceFilter(self.min_variance, MIN_GENES),
+            "mutual information": MutualInformationFilter(self.min_information, MIN_GENES, seed),
+            "correlation": CorrelationFilter(self.max_correlation, self.max_genes),
+        }
+        counts = {"given": X.shape[1], "detected": len(detected)}
+        # Unlike a scikit-learn pipeline, this lets go of each matrix once the next is made.
+        for name, step in steps.items():
+            logs = step.fit_transform(logs, codes)
+            counts[name] = logs.shape[1]
+        return sorted(logs.columns), counts
 
 
 @dataclass(frozen=True)
@@ -154,4 +157,4 @@ def _soften(values: np.ndarray) -> np.ndarray:
 
 def _column_means(values: np.ndarray) -> np.ndarray:
     """As ``nanmean``, without its copy of the matrix."""
-    return np.mean(values, axis=0, where=~np.isnan(values), dtype=np.float64).astype(np.float32)
+    return np.asarray(np.mean(values, axis=0, where=~np.isnan(values), dtype=np.float64), np.float32)

@@ -42,7 +42,7 @@ def render_report(tables: Tables, study: StackingStudy, *, simulated: bool) -> s
 def _scores(calls: pd.DataFrame, study: StackingStudy) -> Iterator[Block]:
     yield Table(
         summarise(calls),
-        f"{calls['sample_id'].nunique():,} samples of {calls['label'].nunique()} classes. The three combiners "
+        f"{calls['sample_id'].nunique():,} samples of {calls['label'].nunique()} classes. The combiners "
         "share the same base models, each scaled to a temperature that was fitted out of fold.",
         digits=4,
     )

@@ -21,7 +21,7 @@ def summarise(calls: pd.DataFrame) -> pd.DataFrame:
     """A row a model. Intervals resample patients, after averaging each sample over the repeats."""
     patients = calls.groupby("sample_id")["patient"].first()
     weights = bootstrap_weights(len(patients), 1000, 0, patients)
-    columns = {}
+    columns: dict[str, pd.Series | np.ndarray] = {}
     for metric in METRICS:
         values = by(calls, metric, "sample_id")
         bounds = np.array(

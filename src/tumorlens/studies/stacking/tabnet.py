@@ -27,8 +27,8 @@ class TabNetClassifier(ClassifierMixin, BaseEstimator):
     """TabNet on the standardised genes that ``selection`` keeps, as the ensemble's tree models see them."""
 
     selection: Selection
-    width: int = 16
-    epochs: int = 60
+    width: int = 32
+    epochs: int = 120
     seed: int = 0
 
     def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
