@@ -143,6 +143,9 @@ def renamed(frame, form):
 REFUSED = {
     "is empty": lambda f: "",
     "no rows": lambda f: "gene\ta\tb\n",
+    "supplementary files": lambda f: (
+        '!series_matrix_table_begin\n"ID_REF"\t"GSM1"\n!series_matrix_table_end\n'
+    ),
     "holds no numbers": lambda f: "gene\nTP53\nEGFR\n",
     "no header": lambda f: tsv(f, header=False),
     "not UTF-8": lambda f: tsv(f).encode("utf-16"),

@@ -33,6 +33,8 @@ from tumorlens.genes.table import gene_table
         ("CAP", None),  # an alias of several genes
         ("LOC400573", None),
         ("", None),
+        ("NA", None),
+        (float("nan"), None),
     ],
 )
 def test_ids_resolve(given, symbol):

@@ -42,7 +42,9 @@ def read_delimited(path: Path, wanted: Callable[[list[str]], list[bool]]) -> She
     layout = find_layout("".join(head), path.name)
     header, rows, skip = _find_header(layout)
     if not rows:
-        raise InputError(f"{path.name} has a header but no rows. Check that it was saved whole.")
+        geo = "GEO keeps RNA-seq values in a series' supplementary files: give one of those."
+        remedy = geo if header[0] == "ID_REF" else "Check that it was saved whole."
+        raise InputError(f"{path.name} has a header but no rows. {remedy}")
     check_shape(path.name, 1, len(header) - 1)
     is_text = np.array(find_annotations(header, list(zip(*rows, strict=True))))
     read = np.array(wanted(header))
@@ -90,6 +92,7 @@ def _skip_lines(blocks: Iterator[str], count: int) -> Iterator[str]:
 def _find_header(layout: Layout) -> tuple[list[str], list[list[str]], int]:
     """The header, the first rows of data at its width, and the number of lines above them."""
     header, *rows = layout.rows
+    rows = [row for row in rows if not row[0].startswith("!")]
     skip = layout.second_line
     if _is_data(header):
         above = layout.comment

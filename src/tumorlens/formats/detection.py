@@ -12,6 +12,7 @@ WHOLE_TRANSCRIPTOME = 8000  # genes of known length
 _MOST_GENES = 16_000
 _LARGE_PANEL = 2500
 _SMALL_PANEL = 100
+_SMALL_OFFSETS = (0.001, 0.01, 0.1)
 _LARGEST_LOG = 35.0
 _MILLION = 1.05e6  # with room for rounding
 
@@ -22,7 +23,7 @@ class UnusableSampleError(Exception):
 
 @dataclass(frozen=True)
 class GeneFacts:
-    """What the bundled table says of the gene behind each value; nuclear protein-coding genes have a level."""
+    """The bundled facts on the gene behind each value. Only nuclear protein-coding genes have a level."""
 
     length: Values
     level: Values
@@ -72,10 +73,9 @@ def find_offset(values: Values, log: str) -> float | None:
     lowest = values.min()
     if lowest >= 0:
         return 1.0
-    for offset in (0.001, 0.01, 0.1):
-        if abs(lowest - np.log(offset) / np.log(BASES[log])) < 0.006 and (
-            offset == 0.001 or np.mean(values == lowest) > 0.01
-        ):
+    for offset in _SMALL_OFFSETS:
+        shared = offset == 0.001 or np.count_nonzero(values == lowest) > max(1, len(values) / 100)
+        if shared and abs(lowest - np.log(offset) / np.log(BASES[log])) < 0.006:
             return offset
     # Batch correction and imputation leave a few values of log(x + 1) below zero.
     few_below_zero = np.mean(values < 0) < 0.1 and np.isfinite(lowest)
@@ -111,13 +111,13 @@ def _refuse_relative_values(values: Values, facts: GeneFacts) -> None:
     """Z-scores and ratios have lost what expression has: genes at very different levels."""
     if values.min() < 0:
         finite = values[np.isfinite(values)] if np.isinf(values.min()) else values
-        if find_offset(values, "log2") == 0.001 and finite.max() < _LARGEST_LOG:
+        if find_offset(values, "log2") in _SMALL_OFFSETS and finite.max() < _LARGEST_LOG:
             return
         lower, middle, upper = np.quantile(finite, [0.05, 0.5, 0.95])
         if finite.max() > _LARGEST_LOG:
-            relative = middle < 3 and np.mean(finite < 0) > 0.15
+            relative = np.mean(finite < 0) > 0.15 or (middle < 3 and _unlike_tissue(values, facts))
         else:
-            relative = middle < 3 and (upper - lower < 4.5 or _unlike_tissue(values, facts))
+            relative = (middle < 3 and upper - lower < 4.5) or _unlike_tissue(values, facts)
         what = "z-scores or log ratios"
     elif values.max() <= 1 and not 0.2 < values.sum() < 1.05:
         relative, what = not _all_whole(values), "ranks, ratios or values scaled to 0-1"
@@ -142,8 +142,11 @@ def _refuse_relative_values(values: Values, facts: GeneFacts) -> None:
 
 def _unlike_tissue(values: Values, facts: GeneFacts) -> bool:
     """Whether the order of the genes is unrelated to their order in any tissue."""
-    if len(facts.known) < 50:
-        return bool(len(facts.known) > 0 and values.min() < 0 and abs(np.median(values)) < 1)
+    if len(facts.known) < 5 or np.ptp(facts.level[facts.known]) == 0:
+        return False
+    # In a few genes, tissue itself can be unlike the average, so they must also centre on zero.
+    if len(facts.known) < _SMALL_PANEL and not (values.min() < 0 and abs(np.median(values)) < 1):
+        return False
     ranks = np.argsort(np.argsort(values[facts.known], kind="stable"))
     return bool(np.corrcoef(ranks, facts.level[facts.known])[0, 1] < 0.3)
 
@@ -157,7 +160,7 @@ def _find_log(values: Values, facts: GeneFacts) -> str:
         return "log2"
     # Undone with too small a base, a whole transcriptome falls far short of its million.
     natural = Unit("tpm", "ln", 1).to_linear(values)
-    if natural.sum() < _MILLION:
+    if natural.sum() < _MILLION * min(1, len(facts.known) / _MOST_GENES):
         return "log10" if Unit("tpm", "log10", 1).to_linear(values).sum() < _MILLION else "ln"
     return "ln" if _were_whole(natural) else "log2"
 

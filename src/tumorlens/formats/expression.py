@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 Paths = str | Path | Iterable[str | Path]
 _READERS = {".parquet": read_parquet, ".pq": read_parquet, ".h5ad": read_h5ad}
-_FRAME = "the data frame"
+_FRAME = "DataFrame"
 
 
 def read_samples(

@@ -58,7 +58,7 @@ def name_samples(files: list[Path]) -> list[str]:
             names[at] = name if times[name] == 1 else ""
         waiting = [at for at in waiting if not names[at]]
     # What still collides is reported later as a duplicate id.
-    return [name or option[0] or option[1] for name, option in zip(names, options, strict=True)]
+    return [name or own[0] or file.name for name, own, file in zip(names, options, files, strict=True)]
 
 
 def _files_below(folder: Path) -> list[Path]:

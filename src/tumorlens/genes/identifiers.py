@@ -9,6 +9,9 @@ from tumorlens.genes.table import gene_table
 # Renamed so recently that the literature knows only the former symbol.
 _FAMILIAR = {"CLMB": "C16orf74"} | {f"SACK1{x}": f"FAM83{x}" for x in "ABCDEFGH"}
 
+# How R and pandas write an id that they could not map. NA is also an old name of XK, and NaN of SCN11A.
+_NO_NAME = {"NA", "NAN", "NULL", "NONE"}
+
 _ENSEMBL = re.compile(r"ENSG\d{11}")
 _SYMBOL_AND_ENTREZ = re.compile(r"(.*?)(?:\||\s*\()(\d+)\)?")
 _DAY_MONTH = re.compile(r"(\d{1,2})[-. ]+([A-Z]{3})[A-Z]*\.?(?:[- ]\d{2,4})?")
@@ -42,6 +45,8 @@ def _resolve_one(name: str) -> str | None:
         return _lookup("ensembl").get(name[:15])
     if name.isdigit():
         return _lookup("entrez").get(name)
+    if name in _NO_NAME:
+        return None
     for column in ("symbol", "previous", "aliases"):
         if name in _lookup(column):
             return _lookup(column)[name]
