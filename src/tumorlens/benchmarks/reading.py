@@ -23,11 +23,11 @@ READERS = {
 _PROGRAM = """
 import json, resource, sys, time, pandas
 {reader}
-start = time.perf_counter()
+wall, cpu = time.perf_counter(), time.process_time()
 read(sys.argv[1])
-seconds = time.perf_counter() - start
+wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(json.dumps([seconds, peak]))
+print(json.dumps([wall, cpu, peak]))
 """
 
 
@@ -48,11 +48,10 @@ def write_matrix(path: Path, samples: int, genes: int, unit: str) -> None:
             csv.write_csv(block, file, options)
 
 
-def time_reader(name: str, path: Path) -> tuple[float, int]:
-    """Seconds and peak bytes of memory."""
+def time_reader(name: str, path: Path) -> list[float]:
+    """Seconds on the clock, seconds of processor time, and peak bytes of memory."""
     command = [sys.executable, "-c", _PROGRAM.format(reader=READERS[name]), str(path)]
-    seconds, peak = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    return seconds, peak
+    return list(json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
 
 
 def main() -> None:
@@ -68,10 +67,10 @@ def main() -> None:
         for samples in args.samples:
             write_matrix(path, samples, args.genes, args.unit)
             for reader in args.readers:
-                seconds, peak = time_reader(reader, path)
-                matrix = 4 * samples * args.genes
-                rows.append((samples, path.stat().st_size / 1e6, reader, seconds, peak / 1e6, peak / matrix))
-    columns = ["samples", "file MB", "reader", "seconds", "peak MB", "peak / float32 matrix"]
+                wall, cpu, peak = time_reader(reader, path)
+                megabytes, matrix = path.stat().st_size / 1e6, 4 * samples * args.genes
+                rows.append((samples, megabytes, reader, wall, cpu, peak / 1e6, peak / matrix))
+    columns = ["samples", "file MB", "reader", "seconds", "CPU seconds", "peak MB", "peak / float32 matrix"]
     print(pd.DataFrame(rows, columns=columns).round(2).to_string(index=False))
 
 
