@@ -168,6 +168,19 @@ def test_any_text_gets_probabilities_that_ignore_its_company(models, new, name, 
     assert models[name].contributions(frame(text))["word"].iloc[-1] == "(baseline)"
 
 
+@pytest.mark.parametrize("name", SETTINGS)
+def test_no_texts_give_empty_tables(models, name):
+    assert models[name].predict_proba(frame()).shape == (0, 4)
+    assert models[name].contributions(frame()).empty
+    assert models[name].unfamiliar(frame()) == []
+
+
+def test_a_refit_forgets_the_last_batch(corpus, new):
+    model = RgatClassifier(max_epochs=0)
+    before = model.fit(corpus, corpus["label"]).predict(new)
+    assert (model.fit(corpus, np.roll(corpus["label"], 1)).predict(new) != before).all()
+
+
 def test_a_seed_fixes_the_fit(models, corpus, new):
     again = clone(models["default"]).fit(corpus, corpus["label"])
     np.testing.assert_array_equal(again.predict_proba(new), models["default"].predict_proba(new))

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tumorlens.evaluation.classes import call_and_rival
+from tumorlens.evaluation.margins import BASELINE
+from tumorlens.methods.rgat.scores import OTHER_WORDS
 from tumorlens.model.cohort import is_simulated
 from tumorlens.model.model import Model
-from tumorlens.model.reasons import BASELINE
 from tumorlens.model.result import Result
 from tumorlens.reporting.pages import render_page
 from tumorlens.reporting.patients import percent
@@ -32,7 +33,7 @@ def render_abstracts_report(result: Result, model: Model) -> str:
     shown = predictions.assign(text=result.details["text"], runner_up=runners_up).iloc[
         np.sort(turn.argsort(kind="stable")[:MAX_SHOWN])
     ]
-    words = words[words["sample_id"].isin(shown["sample_id"]) & (words["word"] != BASELINE)]
+    words = words[words["sample_id"].isin(shown["sample_id"]) & ~words["word"].isin([BASELINE, OTHER_WORDS])]
     shares = {
         name: dict(rows[["word", "contribution"]].to_numpy()) for name, rows in words.groupby("sample_id")
     }

@@ -16,18 +16,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from tqdm.auto import tqdm
 
 from tumorlens.errors import InputError
-from tumorlens.evaluation.classes import call_and_rival
-from tumorlens.methods.rgat.documents import Documents, index_texts, texts_of, written_forms
+from tumorlens.methods.rgat.documents import Documents, index_texts, texts_of
 from tumorlens.methods.rgat.evidence import Evidence, Lexicon, cross_fitted
 from tumorlens.methods.rgat.graphs import Graphs, evidence_graphs, word_graphs
 from tumorlens.methods.rgat.layers import GraphEncoder, Layer
 from tumorlens.methods.rgat.network import EmbeddingNetwork, EvidenceNetwork
+from tumorlens.methods.rgat.scores import Scores
 from tumorlens.transforms.spelling import Speller
 from tumorlens.transforms.text import lemmas
 
 Count = Annotated[int, Ge(1)]
 Share = Annotated[float, Ge(0), Lt(1)]
-BASELINE = "(baseline)"
 WEIGHTS = "rgat.safetensors"
 LEXICON_ARRAYS = ("counts", "class_sizes", "coef", "intercept")
 EVIDENCE_FOLDS = 5
@@ -91,6 +90,8 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"The width, {self.width}, must be a multiple of the {self.heads} heads.")
         self.speller_ = Speller.learn(map(lemmas, texts)) if self.spelling else None
         self.tuned_: dict[str, Any] = {}
+        self.lexicon_: Lexicon | None = None
+        self.network_: EvidenceNetwork | EmbeddingNetwork
         documents = index_texts(texts, self.speller_)
         graphs = self._learn_words(documents, codes, groups)
         # For a training text, a word is familiar if as many other texts hold it as the vocabulary asks for.
@@ -111,46 +112,33 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         """Probabilities, (texts, classes)."""
-        with torch.inference_mode():
-            logits = [self.network_(graphs).numpy() for _, _, _, graphs in self._steps(texts_of(X))]
-        return np.asarray(softmax(np.concatenate([np.empty((0, len(self.classes_))), *logits]), axis=1))
+        return np.asarray(softmax(np.concatenate([scores.logits for _, scores in self._score(X)]), axis=1))
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
     def unfamiliar(self, X: pd.DataFrame) -> list[str]:
         """For each text, why it is like nothing in training (another language or field), or else ""."""
-        documents = index_texts(texts_of(X), self.speller_)
-        whole = [f"={word}" for word in documents.words] if self.lexicon_ else documents.words
+        shares: list[float] = []
+        for _, scores in self._score(X):
+            words = scores.documents.words
+            known = self.vocabulary_.get_indexer("=" + words if self.lexicon_ else words) >= 0
+            shares.extend(scores.documents.share_of(known))
         return [
             f"Only {share:.0%} of its words occur in the training abstracts, far fewer than is usual."
             if share < self.least_familiar_ or share == 0
             else ""
-            for share in documents.share_of(self.vocabulary_.get_indexer(whole) >= 0)
+            for share in shares
         ]
 
     def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Rows of ``sample_id, word, contribution``, largest first within a text, then its "(baseline)".
+        """Rows of ``sample_id, word, contribution``: 30 words a text, "(other words)" and "(baseline)".
 
         A text's rows add up to log p(call) - log p(runner-up). A word stands for all its inflections,
         and is spelt as the text first has it.
         """
-        texts = texts_of(X)
-        parts = [pd.DataFrame({"row": np.empty(0, int), "word": np.empty(0, object), "contribution": []})]
-        for start, documents, evidence, graphs in self._steps(texts):
-            shares, baseline = self._shares(documents, evidence, graphs)
-            words = written_forms(texts[start : start + len(documents)], documents)
-            order = np.argsort(-shares, kind="stable")
-            parts.append(
-                pd.DataFrame({
-                    "row": start + np.r_[documents.text[order], np.arange(len(documents))],
-                    "word": np.r_[words[order], [BASELINE] * len(documents)],
-                    "contribution": np.r_[shares[order], baseline],
-                })
-            )  # fmt: skip
-        table = pd.concat(parts).sort_values("row", kind="stable", ignore_index=True)
-        table.insert(0, "sample_id", X.index[table.pop("row")])
-        return table
+        tables = [scores.contributions(ids, self.classes_) for ids, scores in self._score(X)]
+        return pd.concat(tables, ignore_index=True)
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the weights into ``folder`` and return the rest of the fitted state."""
@@ -199,7 +187,6 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
                 "The abstracts hold no words, only numbers and stop words. Check the text column."
             )
         if self.recipe == "paper":
-            self.lexicon_ = None
             self.vocabulary_ = pd.Index(documents.words[np.bincount(documents.word) > 1])
             return self._graphs(documents)[1]
         y = np.eye(len(self.classes_), dtype=bool)[codes]
@@ -217,6 +204,7 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
 
     def _build_network(self) -> EvidenceNetwork | EmbeddingNetwork:
         now = self._settings
+        self._last: Scores | None = None  # what an earlier network scored no longer holds
         with torch.random.fork_rng():
             torch.manual_seed(self.seed)
             encoder = GraphEncoder(now.layer, now.width, now.heads, now.dropout, now.residual)
@@ -265,27 +253,14 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
         numbers = self.vocabulary_.get_indexer(documents.words) + 1  # 0 is any unknown word
         return None, word_graphs(documents, numbers, size, self.window)
 
-    def _steps(self, texts: list[str]) -> Iterator[tuple[int, Documents, Evidence | None, Graphs]]:
-        size = min(PAIRS_A_STEP // self._settings.max_nodes**2, 1000)
-        for start in tqdm(
-            range(0, len(texts), size), "Reading abstracts", leave=False, disable=None, delay=2
-        ):
-            documents = index_texts(texts[start : start + size], self.speller_)
-            yield start, documents, *self._graphs(documents)
-
-    @torch.inference_mode()
-    def _shares(
-        self, documents: Documents, evidence: Evidence | None, graphs: Graphs
-    ) -> tuple[np.ndarray, ...]:
-        """Each entry's part of its text's lead over the runner-up, and what no word accounts for."""
-        logits = self.network_(graphs).numpy()
-        votes = np.zeros((len(documents.text), len(self.classes_)))
-        if evidence and isinstance(self.network_, EvidenceNetwork):
-            votes += float(self.network_.log_scale.exp()) * evidence.votes[:, 0]
-        real = graphs.entries >= 0
-        votes[graphs.entries[real].numpy()] += self.network_.node_votes(graphs)[real].numpy()
-        call, runner_up = call_and_rival(logits, self.classes_)
-        identity = np.eye(len(self.classes_))
-        contrast = identity[call] - identity[runner_up]
-        shares = (votes * contrast[documents.text]).sum(axis=1)
-        return shares, (logits * contrast).sum(axis=1) - np.bincount(documents.text, shares, len(documents))
+    def _score(self, X: pd.DataFrame) -> Iterator[tuple[pd.Index, Scores]]:
+        """The last batch is kept, since a model asks in turn for its calls, familiarity and reasons."""
+        texts, size = texts_of(X), min(PAIRS_A_STEP // self._settings.max_nodes**2, 1000)
+        for start in tqdm(range(0, len(texts) or 1, size), "Scoring", leave=False, disable=None, delay=2):
+            batch, scores = texts[start : start + size], self._last
+            if scores is None or scores.texts != batch:
+                documents = index_texts(batch, self.speller_)
+                self._last = scores = Scores.compute(
+                    self.network_, batch, documents, *self._graphs(documents)
+                )
+            yield X.index[start : start + size], scores

@@ -43,8 +43,11 @@ class EvidenceNetwork(nn.Module):
             states = states + functional.elu(nodes)
         return self.log_scale.exp() * (self.trust(states)[..., None] * graphs.votes).sum(2)
 
+    def pool(self, votes: Tensor, graphs: Graphs) -> Tensor:
+        return votes.sum(1) + self.log_scale.exp() * graphs.margins + self.bias
+
     def forward(self, graphs: Graphs) -> Tensor:
-        return self.node_votes(graphs).sum(1) + self.log_scale.exp() * graphs.margins + self.bias
+        return self.pool(self.node_votes(graphs), graphs)
 
 
 class EmbeddingNetwork(nn.Module):
@@ -60,10 +63,13 @@ class EmbeddingNetwork(nn.Module):
 
     def node_votes(self, graphs: Graphs) -> Tensor:
         real = graphs.entries >= 0
-        size = max(int(real.sum(1).max()), 1)
+        size = max(int(real.any(0).sum()), 1)
         states = self.encoder(self.embed(graphs.features[:, :size]), graphs.edges[:, :size, :size])
         votes = functional.pad(self.decode(states), (0, 0, 0, real.shape[1] - size))
         return votes * real[..., None] / real.sum(1).clamp(min=1)[:, None, None]
 
+    def pool(self, votes: Tensor, graphs: Graphs) -> Tensor:
+        return votes.sum(1) + self.bias
+
     def forward(self, graphs: Graphs) -> Tensor:
-        return self.node_votes(graphs).sum(1) + self.bias
+        return self.pool(self.node_votes(graphs), graphs)

@@ -86,7 +86,8 @@ def _run_fold(
 ) -> tuple[pd.DataFrame, ...]:
     truth, place = corpus.codes[fold[1]], {"repeat": repeat, "fold": number}
     main = clone(estimator).set_params(seed=estimator.seed + repeat)
-    rows, made = [], {}
+    rows: list[dict[str, Any]] = []
+    made = {}
     for family, name, run in _contenders(corpus, main, study, repeat, fold):
         started = time.process_time()
         try:

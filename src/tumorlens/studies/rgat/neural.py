@@ -45,13 +45,12 @@ class SequenceNetwork(nn.Module):
         self.embed = nn.Embedding(n_words, WIDTH, padding_idx=PADDING)
         self.embed.weight.data *= 0.05  # Keras's scale
         self.convolve = nn.Conv1d(WIDTH, WIDTH, 5, padding="same") if design.convolution else None
-        self.recur = design.cell and design.cell(
-            WIDTH,
-            WIDTH // (1 + design.both_ways),
-            design.layers,
-            batch_first=True,
-            bidirectional=design.both_ways,
-        )
+        self.recur: nn.Module | None = None
+        if design.cell:
+            width = WIDTH // (1 + design.both_ways)
+            self.recur = design.cell(
+                WIDTH, width, design.layers, batch_first=True, bidirectional=design.both_ways
+            )
         self.decode = nn.Sequential(nn.Dropout(0.3), nn.Linear(WIDTH, n_classes))
 
     def forward(self, words: Tensor) -> Tensor:
@@ -59,7 +58,7 @@ class SequenceNetwork(nn.Module):
         states = self.embed(words)
         if self.convolve:
             states = self.convolve(states.mT).relu().mT
-        if self.recur:
+        if self.recur is not None:
             states = self.recur(states)[0]
         # No state is under -1, so padding never wins.
         return self.decode(states.masked_fill((words == PADDING)[..., None], -1).amax(1))
