@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from tumorlens.evaluation.margins import BASELINE, margin_direction
 from tumorlens.evaluation.metrics import score
 from tumorlens.evaluation.splits import hold_out
 from tumorlens.transforms.filter import ExpressionFilter
@@ -89,11 +90,9 @@ class LogisticBaseline(ClassifierMixin, BaseEstimator):
     def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
         """Each gene's exact share of log p(call) - log p(runner-up), then "(baseline)"."""
         features = self._features(X)
-        call, runner_up = np.argsort(-self._logits(features), axis=1)[:, :2].T
-        shares = features * (self.coef_[call] - self.coef_[runner_up])
-        baseline = self.intercept_[call] - self.intercept_[runner_up]
-        columns = [*self.genes_, "(baseline)"]
-        return pd.DataFrame(np.column_stack([shares, baseline]), X.index, columns)
+        direction = margin_direction(self._logits(features), self.classes_)
+        shares = np.column_stack([features * (direction @ self.coef_), direction @ self.intercept_])
+        return pd.DataFrame(shares, X.index, [*self.genes_, BASELINE])
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the weights into `folder` and return the rest of the fitted state."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
+
+from tumorlens.reporting.pages import render_page
 
 ACRONYMS = ("auroc", "auprc", "f1", "sd")
 DPI = 130
@@ -104,14 +105,8 @@ def _view(block: str | Table | Picture) -> dict[str, Any]:
 
 def render_study(title: str, sections: Sequence[Section], *, simulated: bool, summary: str = "") -> str:
     """The report's HTML. All text is escaped, and the page loads nothing from elsewhere."""
-    templates = Environment(
-        loader=PackageLoader("tumorlens.reporting"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("study.html").render(
+    return render_page(
+        "study.html",
         title=title,
         summary=summary,
         simulated=simulated,

@@ -1,7 +1,11 @@
 """What another laboratory would do to a sample, drawn afresh for each training batch."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
+
+_OFFSETS = 8192
 
 
 class Augment(nn.Module):
@@ -21,8 +25,17 @@ class Augment(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         each = x[:, :1]
         x = torch.addcmul(x, self.length_bias * torch.randn_like(each), self.length_effect)
-        x.add_(torch.randn_like(x), alpha=self.noise)
-        return x.masked_fill_(torch.rand_like(x) < self.dropout * torch.rand_like(each), torch.nan)
+        x.add_(_windows(torch.randn, x), alpha=self.noise)
+        kept = _windows(torch.rand, x).sub_(self.dropout * torch.rand_like(each)).floor_().add_(1)
+        # Zero over zero is NaN, and arithmetic is several times quicker than a mask.
+        return x.mul_(kept).div_(kept)
+
+
+def _windows(draw: Callable[..., Tensor], x: Tensor) -> Tensor:
+    """Random values shaped like ``x``, each row cut from one pool, since drawing them all is slow."""
+    pool = draw(x.shape[1] + _OFFSETS, device=x.device, dtype=x.dtype)
+    starts = torch.randint(_OFFSETS, (len(x),), device=x.device)
+    return pool.unfold(0, x.shape[1], 1).index_select(0, starts)
 
 
 def fill_missing(x: Tensor) -> tuple[Tensor, Tensor]:

@@ -18,7 +18,9 @@ PAPER_SETTINGS = {
 }
 
 
-def fit_trees(latent: np.ndarray, codes: np.ndarray, settings: Mapping[str, Any], seed: int) -> xgboost.Booster:
+def fit_trees(
+    latent: np.ndarray, codes: np.ndarray, settings: Mapping[str, Any], seed: int
+) -> xgboost.Booster:
     """Class weights go in as sample weights, because ``scale_pos_weight`` serves two classes only."""
     options = {**PAPER_SETTINGS, **settings}
     rounds = int(options.pop("n_estimators"))

@@ -1,6 +1,6 @@
 """H-PAAE as a scikit-learn classifier."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,25 +8,23 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 import pandas as pd
 import torch
-from annotated_types import Ge, Gt, Lt
+from annotated_types import Ge, Gt, Le, Lt
 from numpy.typing import ArrayLike
 from safetensors.torch import load_file, save_file
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from tumorlens.evaluation.classes import NORMAL, call_and_rival
-from tumorlens.genes.lengths import gene_lengths
+from tumorlens.evaluation.margins import BASELINE, NO_PATHWAY, margin_direction
 from tumorlens.genes.sets import load_gene_sets
 from tumorlens.methods.hpaae.network import Autoencoder, HpaaeNetwork
-from tumorlens.transforms.augment import Augment, fill_missing
+from tumorlens.methods.hpaae.shares import gene_shares, pathway_shares, slope_from_shap
+from tumorlens.transforms.augment import fill_missing
 from tumorlens.transforms.expression import ExpressionScaler
-from tumorlens.transforms.mixing import dilute
 
 Count = Annotated[int, Gt(0)]
 Amount = Annotated[float, Ge(0)]
 Share = Annotated[float, Ge(0), Lt(1)]
-BASELINE = "(baseline)"
-NO_PATHWAY = "(genes in no pathway)"
+BLOCK = 128
 
 
 @dataclass(eq=False, repr=False)
@@ -48,16 +46,18 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
     key_width: Count = 8
     attention_width: Count = 2
     reconstruction_weight: Amount = 1.0
-    noise: Amount = 0.5
+    variation: Amount = 0.7
+    mixing: Annotated[float, Ge(0), Le(0.5)] = 0.5
+    noise: Amount = 0.2
     length_bias: Amount = 0.2
-    dropout: Share = 0.5
+    dropout: Share = 0.3
     normal_share: Share = 0.5
     learning_rate: Annotated[float, Gt(0)] | None = None
     weight_decay: Amount = 0.05
-    batch_size: Count = 64
+    batch_size: Count | None = None
     max_epochs: Count = 200
     patience: Count = 8
-    final_epochs: Annotated[int, Ge(0)] = 80
+    final_epochs: Annotated[int, Ge(0)] = 40
     validation_share: Share = 0.1
     xgboost: dict[
         Literal[
@@ -68,44 +68,26 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
     ] = field(default_factory=dict)  # fmt: skip
     seed: Annotated[int, Ge(0)] = 0
 
-    def fit(
-        self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None, callbacks: Sequence[Any] = ()
-    ) -> Self:
-        """``groups`` names each sample's patient; ``callbacks`` are Lightning's, as a search prunes with."""
-        from tumorlens.evaluation.splits import hold_out
-        from tumorlens.methods.hpaae.plan import Objective, TrainingPlan, train
+    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """``groups`` names each sample's patient."""
+        from tumorlens.methods.hpaae.fitting import train_network
 
-        paper = self.recipe == "paper"
         self.classes_, codes = np.unique(np.asarray(y), return_inverse=True)
         self.scaler_ = ExpressionScaler(self.normalise, self.min_value, self.min_share)
-        scaled = self.scaler_.fit_transform(X, None if paper else codes)
+        scaled = self.scaler_.fit_transform(X, None if self.recipe == "paper" else codes)
         self._arrange_genes(load_gene_sets(self.gene_sets))
-        x = np.ascontiguousarray(scaled.to_numpy()[:, self._order])
+        x = scaled.to_numpy().take(self._order, axis=1)
         del scaled
-        rows, validation = hold_out(codes, groups, self.validation_share, self.seed)
-        if not paper:
-            x, codes, rows = self._add_diluted(X, x, codes, rows)
-
         with torch.random.fork_rng():
             torch.manual_seed(self.seed)
             self.network_ = self._build_network()
-        if paper:
-            objective = Objective(1.0, 0.0, self.learning_rate or 1e-3, 0.0)
-        else:
-            objective = Objective(
-                self.reconstruction_weight, 1.0, self.learning_rate or 3e-3, self.weight_decay
-            )
-        self.history_ = train(
-            TrainingPlan(self.network_, x, codes, objective, None if paper else self._augment()),
-            rows, validation, batch_size=self.batch_size, max_epochs=self.max_epochs, patience=self.patience,
-            final_epochs=0 if paper else self.final_epochs, seed=self.seed, callbacks=list(callbacks),
-        )  # fmt: skip
+        self.history_ = train_network(self, X, x, codes, groups)
         # Double precision keeps a sample's result the same in any batch, to far below the printed digits.
         self.network_.double()
         if self._boosted:
             from tumorlens.methods.hpaae.boosting import fit_trees
 
-            self.trees_ = fit_trees(self.transform(X).to_numpy(), codes[: len(X)], self.xgboost, self.seed)
+            self.trees_ = fit_trees(self.transform(X).to_numpy(), codes, self.xgboost, self.seed)
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -120,34 +102,26 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
-    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Each gene's share of the log odds of the call against the runner-up. A row sums to that margin."""
-        tables = []
-        for x, present in self.batches(X):
-            margin, effect = self._gene_effects(x, present)
-            tables.append(_with_baseline(self._hpaae.loadings(x, present) * effect, margin))
-        return pd.DataFrame(np.concatenate(tables), X.index, [*self.genes_, BASELINE])
+    def contributions(self, X: pd.DataFrame, direction: np.ndarray | None = None) -> pd.DataFrame:
+        """Each gene's share of the log odds of the call against the runner-up. A row sums to that margin.
+
+        With ``direction`` (samples, classes), it sums to ``(direction * logits).sum(axis=1)`` instead.
+        """
+        return self._explain(X, direction, gene_shares, self.genes_)
 
     def pathway_contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        """The same margin by pathway. A gene in several is divided as the attention divides it."""
-        network, tables = self._hpaae, []
-        for x, present in self.batches(X):
-            margin, effect = self._gene_effects(x, present)
-            attention = network.attention(x)
-            members, singletons = (x * effect * network.gain / present).tensor_split(
-                [network.n_members], dim=1
-            )
-            pathways = (attention.gene * members) @ network.membership * attention.pathway / attention.total
-            rest = (attention.singleton * singletons).sum(dim=1, keepdim=True)
-            tables.append(_with_baseline(torch.cat([pathways, rest], dim=1), margin))
-        return pd.DataFrame(np.concatenate(tables), X.index, [*self.pathways_, NO_PATHWAY, BASELINE])
+        """The same margin by pathway."""
+        return self._explain(X, None, pathway_shares, [*self.pathways_, NO_PATHWAY])
+
+    def standardise(self, X: pd.DataFrame) -> np.ndarray:
+        """Float32 (samples, genes) in the order of ``genes_``, NaN where a gene is missing."""
+        return self.scaler_.transform(X).to_numpy().take(self._order, axis=1)
 
     def batches(self, X: pd.DataFrame) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-        """The network's inputs for ``X``, a few samples at a time, with genes in the order of ``genes_``."""
+        """The network's inputs for ``X``, a few samples at a time."""
         self.network_.requires_grad_(False)
-        for start in range(0, len(X), 128):
-            scaled = self.scaler_.transform(X.iloc[start : start + 128]).to_numpy()
-            yield fill_missing(torch.from_numpy(np.ascontiguousarray(scaled[:, self._order], dtype=float)))
+        for start in range(0, len(X), BLOCK):
+            yield fill_missing(torch.from_numpy(self.standardise(X.iloc[start : start + BLOCK])).double())
 
     def save(self, folder: Path) -> dict[str, Any]:
         weights = {name: value.float() for name, value in self.network_.state_dict().items()}
@@ -205,28 +179,6 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
         self.genes_ = sorted(members) + sorted(measured - members)
         self._order = kept.get_indexer(self.genes_)
 
-    def _augment(self) -> Augment:
-        length = np.log(gene_lengths().reindex(self.genes_))
-        scale = self.scaler_.table_["scale"][self.genes_]
-        effect = ((length - length.mean()) / length.std() * scale.median() / scale).fillna(0)
-        return Augment(torch.tensor(effect.to_numpy(np.float32)), self.noise, self.length_bias, self.dropout)
-
-    def _add_diluted(
-        self, X: pd.DataFrame, x: np.ndarray, codes: np.ndarray, rows: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Add copies of training tumours mixed with the cohort's own normal tissue, if it has any."""
-        normal = np.char.upper(self.classes_.astype(str))[codes[rows]] == NORMAL
-        if not self.normal_share or not normal.any():
-            return x, codes, rows
-        rng = np.random.default_rng(self.seed)
-        tumours = rng.choice(rows[~normal], min(2000, (~normal).sum()), replace=False)
-        values = X.to_numpy()
-        shares = rng.uniform(0, self.normal_share, len(tumours))
-        mixed = dilute(values[tumours], values[rng.choice(rows[normal], len(tumours))], shares)
-        extra = self.scaler_.transform(pd.DataFrame(mixed, columns=X.columns)).to_numpy()[:, self._order]
-        added = len(x) + np.arange(len(extra))
-        return np.concatenate([x, extra]), np.append(codes, codes[tumours]), np.append(rows, added)
-
     def _logits(self, latent: np.ndarray) -> np.ndarray:
         if self._boosted:
             from tumorlens.methods.hpaae.boosting import tree_logits
@@ -234,26 +186,29 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
             return tree_logits(self.trees_, latent)
         return self.network_.head(torch.tensor(latent)).numpy()
 
-    def _gene_effects(self, x: torch.Tensor, present: torch.Tensor) -> tuple[np.ndarray, torch.Tensor]:
-        """The margin, and how far one unit of each gene's loading moves it (batch, genes)."""
-        network = self._hpaae
-        latent = network(x, present)
-        logits, rows = self._logits(latent.numpy()), np.arange(len(x))
-        call, rival = call_and_rival(logits, self.classes_)
-        if self._boosted:
-            from tumorlens.methods.hpaae.boosting import tree_shap
-
-            # Trees have no slope, so each dimension's SHAP value is spread over the genes that moved it.
-            shap = tree_shap(self.trees_, latent.numpy())
-            moved = latent - network.value @ network.offset
-            damping = 0.01 * moved.square().mean(dim=1, keepdim=True) + 1e-12
-            slope = (
-                torch.from_numpy(shap[rows, call] - shap[rows, rival]) * moved / (moved.square() + damping)
+    def _explain(
+        self,
+        X: pd.DataFrame,
+        direction: np.ndarray | None,
+        split: Callable[..., torch.Tensor],
+        names: list[str],
+    ) -> pd.DataFrame:
+        network, tables = self._hpaae, []
+        for start, (x, present) in zip(range(0, len(X), BLOCK), self.batches(X), strict=True):
+            latent = network(x, present)
+            logits = self._logits(latent.numpy())
+            towards = (
+                margin_direction(logits, self.classes_)
+                if direction is None
+                else direction[start : start + BLOCK]
             )
-        else:
-            slope = network.head.weight[call] - network.head.weight[rival]
-        return logits[rows, call] - logits[rows, rival], slope @ network.value @ network.embedding.T
+            if self._boosted:
+                from tumorlens.methods.hpaae.boosting import tree_shap
 
-
-def _with_baseline(shares: torch.Tensor, margin: np.ndarray) -> np.ndarray:
-    return np.column_stack([shares.numpy(), margin - shares.numpy().sum(axis=1)])
+                shap = np.einsum("nc,ncw->nw", towards, tree_shap(self.trees_, latent.numpy()))
+                slope = slope_from_shap(network, latent, torch.from_numpy(shap))
+            else:
+                slope = torch.tensor(towards, dtype=latent.dtype) @ network.head.weight
+            shares = split(network, x, present, slope).numpy()
+            tables.append(np.column_stack([shares, (towards * logits).sum(axis=1) - shares.sum(axis=1)]))
+        return pd.DataFrame(np.concatenate(tables), X.index, [*names, BASELINE])

@@ -1,4 +1,4 @@
-"""How an autoencoder is trained. Only ``fit`` imports this, since Lightning is slow to load."""
+"""How an autoencoder is trained: its losses, optimiser and two stages."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from tumorlens.methods.hpaae.blend import Blend
 from tumorlens.methods.hpaae.network import Autoencoder
 from tumorlens.methods.training import Batches, run_training
 from tumorlens.transforms.augment import Augment, fill_missing
@@ -33,20 +34,28 @@ class TrainingPlan(pl.LightningModule):
     y: Tensor
 
     def __init__(
-        self, network: Autoencoder, x: np.ndarray, y: np.ndarray, objective: Objective, augment: Augment | None
+        self,
+        network: Autoencoder,
+        x: np.ndarray,
+        y: np.ndarray,
+        objective: Objective,
+        blend: Blend | None = None,
+        augment: Augment | None = None,
     ) -> None:
         super().__init__()
-        self.network, self.objective, self.augment = network, objective, augment
+        self.network, self.objective, self.blend, self.augment = network, objective, blend, augment
         self.anneal = False
         self.register_buffer("x", torch.from_numpy(x), persistent=False)
         self.register_buffer("y", torch.from_numpy(y), persistent=False)
 
     def training_step(self, batch: tuple[Tensor], index: int) -> Tensor:
-        clean = self.x[batch[0]]
+        clean, y = self.x[batch[0]], self.y[batch[0]]
+        if self.blend:
+            clean, y = self.blend(clean, y)
         z = self.network(*fill_missing(self.augment(clean) if self.augment else clean))
         loss = self.objective.reconstruction * self._reconstruction(z, clean)
         if self.objective.classification:
-            loss = loss + self.objective.classification * F.cross_entropy(self.network.head(z), self.y[batch[0]])
+            loss = loss + self.objective.classification * F.cross_entropy(self.network.head(z), y)
         self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(clean))
         return loss
 
@@ -82,7 +91,6 @@ def train(
     patience: int,
     final_epochs: int,
     seed: int,
-    callbacks: list[pl.Callback],
 ) -> pd.DataFrame:
     """Stop early on ``validation``, then let the rate fall to zero on all rows, so that none is wasted."""
 
@@ -93,12 +101,20 @@ def train(
     check = Batches(torch.from_numpy(validation), size=256) if len(validation) else None
     stages = [
         run_training(
-            plan, shuffled(rows), check, max_epochs=max_epochs, patience=patience, min_delta=1e-3,
-            seed=seed, name="H-PAAE", callbacks=callbacks,
+            plan,
+            shuffled(rows),
+            check,
+            max_epochs=max_epochs,
+            patience=patience,
+            min_delta=1e-3,
+            seed=seed,
+            name="H-PAAE",
         )
-    ]  # fmt: skip
+    ]
     if final_epochs:
         plan.anneal = True
         everything = shuffled(np.concatenate([rows, validation]))
-        stages.append(run_training(plan.train(), everything, max_epochs=final_epochs, seed=seed + 1, name="Refining"))
+        stages.append(
+            run_training(plan.train(), everything, max_epochs=final_epochs, seed=seed + 1, name="Refining")
+        )
     return pd.concat(stages, ignore_index=True).rename_axis("epoch")

@@ -10,8 +10,17 @@ from tumorlens.model.cohort import is_simulated
 from tumorlens.studies.hpaae.settings import HpaaeStudy
 
 FIGURES = (
-    "comparison", "radar", "confusion", "curves", "reliability", "class_reliability", "loss", "tsne", "noise", "batch",
-)  # fmt: skip
+    "comparison",
+    "radar",
+    "confusion",
+    "curves",
+    "reliability",
+    "class_reliability",
+    "loss",
+    "tsne",
+    "noise",
+    "batch",
+)
 REPORTED_TABLES = ("scores", "classes", "paired", "seeds", "robustness", "trials")
 
 

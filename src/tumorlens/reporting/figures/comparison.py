@@ -28,7 +28,7 @@ def bars_figure(tables: Mapping[str, pd.DataFrame], title: str = "") -> Figure:
             ax.hlines(rows, table["low"], table["high"], color="black", linewidth=1.2)
             ends = table["high"].fillna(ends)
         for row, value, end in zip(rows, table["value"], ends, strict=True):
-            ax.text(max(end, 0), row, f" {value:.3g}", va="center", fontsize=8)
+            ax.text(max(end, 0), row, f" {value:#.3g}".rstrip("."), va="center", fontsize=8)
         ax.set_yticks(rows, [literal(label) if ax is axes[0] else "" for label in table.index])
         ax.set(xlabel=literal(name), ylim=(len(table) - 0.4, -0.6))
         ax.margins(x=0.2)
@@ -85,7 +85,7 @@ def curves_figure(
                 band = table[f"{name}_low"], table[f"{name}_high"]
                 ax.fill_between(table.index, *band, color=colour, alpha=0.12, linewidth=0)
         if pd.api.types.is_integer_dtype(table.index):
-            ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+            ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
         ax.set(xlabel=literal(table.index.name or ""), ylabel=ylabel)
         ax.set_title(literal(panel), fontsize=10)
     _legend_below(figure, axes)

@@ -23,7 +23,8 @@ def run_hold_out(
     X: pd.DataFrame, labels: pd.DataFrame, estimator: HpaaeClassifier, study: HpaaeStudy, trials: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The test part's probabilities, H-PAAE's scores by seed, the loss histories and the t-SNE."""
-    models = study_models(estimator, study.comparators, study)
+    untuned = study_models(estimator, study.comparators, study)
+    models = dict(untuned)
     searched = study_models(estimator, ["paper"], study)
     for name, settings in best_settings(trials).items():
         models[f"{name}, tuned"] = clone(searched[name]).set_params(**settings)
@@ -36,7 +37,7 @@ def run_hold_out(
     fits = dict(zip(models, results, strict=False))
     y = labels["label"].iloc[split[1]]
     by_seed = [score(y, fit.probabilities) for fit in [fits[HPAAE], *results[len(models) :]]]
-    histories = {name: fit.model.history_ for name, fit in fits.items() if hasattr(fit.model, "history_")}
+    histories = {name: fits[name].model.history_ for name in untuned if hasattr(fits[name].model, "history_")}
     return (
         pd.concat({name: fit.probabilities for name, fit in fits.items()}, names=["model", "sample_id"]),
         pd.DataFrame(by_seed, pd.Index(list(seeds), name="seed")),

@@ -39,6 +39,7 @@ def draw_figures(
     headline = {plain_name(metric): held[metric] for metric in HEADLINE}
     spaces = by_first_level(embedding)
     losses = histories.rename(columns={"train_loss": "training", "val_loss": "validation"})
+    losses = losses.reindex(columns=["training", "validation"])
     is_batch = ~robustness["experiment"].isin(LEVEL_NAMES)
     return {
         "comparison": bars_figure(dict(list(headline.items())[:4]), title),
@@ -47,7 +48,7 @@ def draw_figures(
         "curves": roc_pr_figure(outcomes, title),
         "reliability": reliability_figure(calls, title),
         "class_reliability": reliability_figure(largest, title),
-        "loss": loss_figure(by_first_level(losses[["training", "validation"]]), title),
+        "loss": loss_figure(by_first_level(losses), title),
         "tsne": embedding_figure(spaces, y[spaces["Latent"].index], title),
         "noise": curves_figure(_accuracy_curves(robustness[~is_batch]), "Accuracy", title),
         "batch": curves_figure(_accuracy_curves(robustness[is_batch]), "Accuracy", title, columns=2),

@@ -35,7 +35,7 @@ def add_batch_effects(
     level: float,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """Each batch shifts each gene by a draw of `level` standard deviations, and rescales it about its mean."""
+    """Each batch shifts each gene by about `level` standard deviations, and rescales it about its mean."""
     shift, log_scale = level * rng.standard_normal((2, batch.max() + 1, logs.shape[1]), dtype=np.float32)
     return (logs - mean) * np.exp(SCALE_EFFECT * log_scale)[batch] + mean + (shift * spread.to_numpy())[batch]
 

@@ -19,9 +19,9 @@ CAPTIONS = {
     "confusion": "H-PAAE's out-of-fold calls.",
     "curves": "H-PAAE's out-of-fold curves, one class against the rest. The weakest classes are named.",
     "reliability": "How often a call is right, against its stated probability.",
-    "class_reliability": "H-PAAE's probability for each of the largest classes, against how often it is that class.",
+    "class_reliability": "H-PAAE's probability for each of the largest classes, against its true rate.",
     "loss": (
-        "Loss on the hold-out split. The paper's recipe and the other encoders minimise reconstruction error. "
+        "Loss on the hold-out split. The paper's recipe and the other encoders minimise squared error. "
         "By default H-PAAE adds cross-entropy, trains on perturbed samples, validates on clean cross-entropy "
         "alone, and ends on all training samples, where the validation curve stops."
     ),
@@ -43,7 +43,7 @@ def render_report(
         *_paired(tables["paired"]),
     ]
     held = [
-        f"{study.test_share:.0%} of the patients were held out. The other encoders follow the paper's recipe: "
+        f"{study.test_share:.0%} of the patients were held out. Other encoders follow the paper's recipe: "
         "reconstruction alone, then XGBoost on the latent.",
         *_model_tables(scores, HOLD_OUT),
         picture["comparison"],
@@ -60,7 +60,7 @@ def render_report(
         picture["class_reliability"],
     ]
     robustness = [
-        "Models are trained on clean folds and tested on perturbed ones. Samples fall into batches at random, "
+        "Models are trained on clean folds and tested on perturbed ones. Batches are drawn at random, "
         "and ComBat moves each batch onto the training samples. It needs a batch's mix of classes to be like "
         "theirs, and would erase the signal from a batch of one tumour type.",
         picture["noise"],
@@ -89,8 +89,9 @@ def _summary(scores: pd.DataFrame, labels: pd.DataFrame, study: HpaaeStudy) -> s
     )
     limit = f" Training was cut short (epoch_limit={study.epoch_limit})." if study.epoch_limit else ""
     return (
-        f"{len(labels):,} samples from {labels['patient'].nunique():,} patients in {labels['label'].nunique()} "
-        f"classes. Cross-validated accuracy: {listed}. All intervals are 95%.{limit}"
+        f"{len(labels):,} samples from {labels['patient'].nunique():,} patients "
+        f"in {labels['label'].nunique()} classes. Cross-validated accuracy: {listed}. "
+        f"All intervals are 95%.{limit}"
     )
 
 
@@ -154,8 +155,9 @@ def _search(trials: pd.DataFrame, study: HpaaeStudy) -> list[str | Table | Pictu
         for model, settings in best_settings(trials).items()
     ]
     method = (
-        f"Optuna searched the training part of the hold-out split by {study.search_folds}-fold log loss: the "
-        "network for H-PAAE, and XGBoost for the paper's recipe. The winners are the tuned rows of that split. "
+        f"Optuna searched the training part of the hold-out split by {study.search_folds}-fold log loss: "
+        "the network for H-PAAE, and XGBoost for the paper's recipe. "
+        "The winners are the tuned rows of that split. "
         "The saved model keeps your settings; pass these to --params to adopt them."
     )
     caption = "The first trial has the untuned settings. A pruned trial's loss covers only its first folds."

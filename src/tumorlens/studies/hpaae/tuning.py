@@ -16,15 +16,18 @@ from tumorlens.evaluation.search import SearchResult, Space, run_search, task_na
 from tumorlens.evaluation.splits import Split, hold_out, patient_folds
 from tumorlens.methods.hpaae.boosting import PAPER_SETTINGS, fit_trees, tree_logits
 from tumorlens.methods.hpaae.estimator import HpaaeClassifier
+from tumorlens.methods.hpaae.fitting import default_rate
 from tumorlens.studies.hpaae.models import HPAAE, PAPER, study_models
 from tumorlens.studies.hpaae.settings import HpaaeStudy
 
 NETWORK_SPACE: Space = {
-    "learning_rate": {"low": 5e-4, "high": 1e-2, "log": True},
+    "learning_rate": {"low": 5e-4, "high": 2e-2, "log": True},
     "weight_decay": {"low": 3e-3, "high": 0.5, "log": True},
     "reconstruction_weight": {"low": 0.1, "high": 10.0, "log": True},
     "noise": {"low": 0.0, "high": 1.0},
     "dropout": {"low": 0.0, "high": 0.8},
+    "variation": {"low": 0.0, "high": 1.5},
+    "mixing": {"low": 0.0, "high": 0.5},
     "width": [64, 128, 256],
 }
 XGBOOST_SPACE: Space = {
@@ -56,7 +59,10 @@ def search(
         folds = patient_folds(y, patients, study.search_folds, study.seed)
         models = study_models(estimator, ["paper"], study)
         options: dict[str, Any] = {"n_trials": study.trials, "seed": study.seed, "storage": storage}
-        network = tune(models[HPAAE], NETWORK_SPACE, X, y, folds, patients, **options)
+        rate = estimator.learning_rate or default_rate(X.shape[1])
+        network = tune(
+            models[HPAAE].set_params(learning_rate=rate), NETWORK_SPACE, X, y, folds, patients, **options
+        )
         trees = _tune_trees(models[PAPER], X, y.to_numpy(), folds, patients, **options)
         for name, result in ((HPAAE, network), (PAPER, trees)):
             for number, trial in enumerate(result.trials.to_dict("records")):
