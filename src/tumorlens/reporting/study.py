@@ -37,12 +37,15 @@ class Picture:
     caption: str = ""
 
 
+Block = str | Table | Picture
+
+
 @dataclass(frozen=True)
 class Section:
     """A heading and what follows it. A string is a paragraph of plain text."""
 
     title: str
-    blocks: Sequence[str | Table | Picture]
+    blocks: Sequence[Block]
 
 
 def png_bytes(figure: Figure) -> bytes:
@@ -88,7 +91,7 @@ def _table_view(table: Table) -> dict[str, Any]:
     return {"kind": "table", "caption": table.caption, "columns": columns, "rows": len(frame)}
 
 
-def _view(block: str | Table | Picture) -> dict[str, Any]:
+def _view(block: Block) -> dict[str, Any]:
     if isinstance(block, str):
         return {"kind": "text", "text": block}
     if isinstance(block, Table):

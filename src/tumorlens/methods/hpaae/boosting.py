@@ -19,10 +19,10 @@ PAPER_SETTINGS = {
 
 
 def fit_trees(
-    latent: np.ndarray, codes: np.ndarray, settings: Mapping[str, Any], seed: int
+    latent: np.ndarray, codes: np.ndarray, settings: Mapping[Any, float], seed: int
 ) -> xgboost.Booster:
     """Class weights go in as sample weights, because ``scale_pos_weight`` serves two classes only."""
-    options = {**PAPER_SETTINGS, **settings}
+    options: dict[str, Any] = {**PAPER_SETTINGS, **settings}
     rounds = int(options.pop("n_estimators"))
     options.update(objective="multi:softprob", num_class=int(codes.max()) + 1, tree_method="hist", seed=seed)
     data = xgboost.DMatrix(latent, codes, weight=compute_sample_weight("balanced", codes))

@@ -70,7 +70,7 @@ def summarise(
 def draw(labels: pd.DataFrame, *tables: pd.DataFrame) -> dict[str, Any]:
     from tumorlens.studies.hpaae.figures import draw_figures
 
-    return draw_figures(labels, *tables, title="Simulated data" if is_simulated(labels.index) else "")
+    return draw_figures(labels, *tables)
 
 
 def write_report(labels: pd.DataFrame, study: HpaaeStudy, *parts: Any) -> str:

@@ -69,9 +69,10 @@ class GraphEncoder(Autoencoder):
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:
         # Nodes x batch x features. The features are learned, so they absorb the first layer's weights.
-        genes, groups = (x / present).T.contiguous()[..., None] * self.gene_features, self.group_features
-        from_groups = torch.tensordot(self.adjacency.T, groups, dims=1)
-        genes, groups = (self.gene_loop * genes + from_groups).relu(), self._gather(genes, groups).relu()
+        genes = (x / present).T.contiguous()[..., None] * self.gene_features
+        groups = self._gather(genes, self.group_features).relu()
+        from_groups = torch.tensordot(self.adjacency.T, self.group_features, dims=1)
+        genes = (self.gene_loop * genes + from_groups).relu()
         groups = self.second(self._gather(genes, groups)).relu()
         return self.latent(groups.transpose(0, 1).flatten(1))
 

@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tumorlens.evaluation.metrics import confusion_table
+from tumorlens.model.cohort import is_simulated
 from tumorlens.reporting.figures.classification import (
     class_outcomes,
     confusion_figure,
@@ -28,9 +29,9 @@ def draw_figures(
     histories: pd.DataFrame,
     embedding: pd.DataFrame,
     robustness: pd.DataFrame,
-    title: str = "",
 ) -> dict[str, Figure]:
-    """`title` heads every figure, as "simulated" must."""
+    """From the stored tables. Each figure of simulated data says so."""
+    title = "Simulated data" if is_simulated(labels.index) else ""
     y, models = labels["label"], by_first_level(out_of_fold)
     outcomes = class_outcomes(y, models[HPAAE])
     largest = {name: outcomes[name] for name in y.value_counts().index[:6]}

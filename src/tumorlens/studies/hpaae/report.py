@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from tumorlens.model.cohort import is_simulated
-from tumorlens.reporting.study import Picture, Section, Table, plain_name, render_study
+from tumorlens.reporting.study import Block, Picture, Section, Table, plain_name, render_study
 from tumorlens.studies.hpaae.figures import HEADLINE
 from tumorlens.studies.hpaae.models import HPAAE
 from tumorlens.studies.hpaae.settings import HpaaeStudy
@@ -37,29 +37,29 @@ def render_report(
     """`tables` holds `scores`, `classes`, `paired`, `seeds`, `robustness` and `trials`."""
     scores = tables["scores"]
     picture = {name: Picture(figure, CAPTIONS[name]) for name, figure in figures.items()}
-    folded = [
+    folded: list[Block] = [
         f"{study.folds} folds of the whole cohort, split by patient. Scores are pooled over the folds.",
         *_model_tables(scores, FOLDS),
         *_paired(tables["paired"]),
     ]
-    held = [
+    held: list[Block] = [
         f"{study.test_share:.0%} of the patients were held out. Other encoders follow the paper's recipe: "
         "reconstruction alone, then XGBoost on the latent.",
         *_model_tables(scores, HOLD_OUT),
         picture["comparison"],
         picture["radar"],
     ]
-    classes = [
+    classes: list[Block] = [
         Table(by_first_level(section(tables["classes"], FOLDS, STRICT))[HPAAE], "H-PAAE, out of fold."),
         picture["confusion"],
         picture["curves"],
     ]
-    calibration = [
+    calibration: list[Block] = [
         "These are the classifiers' own probabilities. A saved model calibrates them further.",
         picture["reliability"],
         picture["class_reliability"],
     ]
-    robustness = [
+    robustness: list[Block] = [
         "Models are trained on clean folds and tested on perturbed ones. Batches are drawn at random, "
         "and ComBat moves each batch onto the training samples. It needs a batch's mix of classes to be like "
         "theirs, and would erase the signal from a batch of one tumour type.",
@@ -144,7 +144,7 @@ def _seed_table(seeds: pd.DataFrame) -> Table:
     return Table(table, "H-PAAE on the same hold-out split, trained from each seed.", digits=4)
 
 
-def _search(trials: pd.DataFrame, study: HpaaeStudy) -> list[str | Table | Picture]:
+def _search(trials: pd.DataFrame, study: HpaaeStudy) -> list[Block]:
     if trials.empty:
         return ["No search was run. Set hpaae_study.trials to tune the network and XGBoost."]
     best = [

@@ -90,7 +90,7 @@ def _tune_trees(
     """The encoder does not depend on the trees, so each fold trains it once for all trials."""
     latents: list[np.ndarray] = []
 
-    def evaluate(params: dict[str, Any]) -> Iterator[float]:
+    def evaluate(params: dict[Any, float]) -> Iterator[float]:
         if not latents:
             encoder = clone(paper).set_params(xgboost={"n_estimators": 1})
             latents.extend(
