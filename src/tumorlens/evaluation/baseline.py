@@ -87,10 +87,11 @@ class LogisticBaseline(ClassifierMixin, BaseEstimator):
         """The likeliest class of each sample."""
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
-    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Each gene's exact share of log p(call) - log p(runner-up), then "(baseline)"."""
+    def contributions(self, X: pd.DataFrame, direction: np.ndarray | None = None) -> pd.DataFrame:
+        """Each gene's exact share of the call's margin, or of `direction * logits`, then "(baseline)"."""
         features = self._features(X)
-        direction = margin_direction(self._logits(features), self.classes_)
+        if direction is None:
+            direction = margin_direction(self._logits(features), self.classes_)
         shares = np.column_stack([features * (direction @ self.coef_), direction @ self.intercept_])
         return pd.DataFrame(shares, X.index, [*self.genes_, BASELINE])
 
