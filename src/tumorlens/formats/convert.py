@@ -23,8 +23,8 @@ from tumorlens.formats.units import BASES, Unit, Values
 from tumorlens.genes.table import gene_table
 
 # Both come from downsampling real tumours: see docs/results/reading.md.
-MIN_READS = 100_000
-MAX_SILENT_SHARE = 0.5  # of the genes that every tissue expresses
+MIN_READS = 300_000
+MAX_SILENT_SHARE = 0.3  # of the genes that every tissue expresses
 _BATCH = 16
 
 
