@@ -157,7 +157,7 @@ def _attention(stack: StackingClassifier, X: pd.DataFrame) -> pd.DataFrame:
 
 def _describe(settings: dict[str, object]) -> str:
     parts = (
-        f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}"
+        f"{key} {value:.4g}" if isinstance(value, float) else f"{key} {value}"
         for key, value in settings.items()
     )
     return ", ".join(parts) or "defaults"
