@@ -14,7 +14,7 @@ STAGES = [
     "uncertainty",
 ]
 # Run only by name.
-OTHERS = ["predict"]
+OTHERS = ["predict", "explain_model", "pancancer"]
 
 
 def register_pipelines() -> dict[str, Pipeline]:

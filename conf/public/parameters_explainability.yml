@@ -1,0 +1,3 @@
+explain_study:
+  max_samples: 2000
+  refit_folds: true

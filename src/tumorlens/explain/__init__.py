@@ -1,0 +1,1 @@
+"""Attributions, their consensus, and gene-set enrichment beside its nulls."""

@@ -1,0 +1,1 @@
+"""What the finished H-PAAE, stacking and PDAC models rely on."""

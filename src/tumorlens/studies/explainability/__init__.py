@@ -1,0 +1,1 @@
+"""The explanation of a finished model on a labelled cohort."""
