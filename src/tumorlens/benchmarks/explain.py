@@ -57,15 +57,16 @@ def main() -> None:
 @main.command("consensus")
 @FOLDER
 @SEEDS
-def compare_consensus(folder: Path, seeds: int) -> None:
-    """The paper's task, naive Bayes on 50 genes from CPTAC to TCGA, beside the paper's recipe."""
+@click.option("--source", default="cptac_pdac", show_default=True, type=click.Choice(list(TRAINING)))
+def compare_consensus(folder: Path, seeds: int, source: str) -> None:
+    """The paper's task, naive Bayes on 50 genes from one cohort to the other, beside the paper's recipe."""
     from tumorlens.studies.explainability.recipe import paper_consensus
 
     values, labels = _pancreas(folder)
     scores = (
         relative_log(values.dropna(axis=1)).groupby(labels["cohort"], group_keys=False).apply(standardised)
     )
-    codes, train = pd.factorize(labels["label"], sort=True)[0], (labels["cohort"] == "cptac_pdac").to_numpy()
+    codes, train = pd.factorize(labels["label"], sort=True)[0], (labels["cohort"] == source).to_numpy()
     genes = ConsensusPanel(50).fit(scores[train], codes[train]).genes_
     known, X, truth = scores.loc[train, genes].to_numpy(), scores.loc[~train, genes], codes[~train]
     model = GaussianNB().fit(known, codes[train])
@@ -163,7 +164,7 @@ def trained(folder: Path, methods: list[str], seeds: int) -> None:
     samples, labels = read_sets(folder / "whole")
     labels = labels[labels["label"].isin(TYPES)].drop_duplicates("patient")
     labels = labels.sample(frac=1, random_state=0).groupby("label").head(30)
-    X = samples.values.loc[labels.index].dropna(axis=1)
+    X = samples.values.loc[labels.index].dropna(axis=1, thresh=0.8 * len(labels))
     types = X[np.log2(1 + X).var().nlargest(3000).index], labels
     for method in methods:
         data = _pancreas(folder / "pdac") if method == "pdac" else types

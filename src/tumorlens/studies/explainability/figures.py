@@ -54,7 +54,7 @@ def consensus_figure(table: pd.DataFrame, title: str = "") -> Figure:
     bars.set_yticks(rows, map(literal, marks), fontsize=8)
     bars.set(xlabel="Consensus", xlim=(0, 1), ylim=ranks.get_ylim())
     bars.grid(False, axis="y")
-    bars.legend(loc="lower right", frameon=False, fontsize=8)
+    bars.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, fontsize=8)
     return figure
 
 

@@ -11,7 +11,7 @@ from tumorlens.reporting.study import Picture, Section, Table, png_bytes, render
 from tumorlens.studies.explainability.attention_report import hpaae_sections
 from tumorlens.studies.explainability.figures import consensus_figure, heatmap_figure, network_figure
 from tumorlens.studies.explainability.study import Findings, sum_error
-from tumorlens.studies.explainability.wording import Blocks, class_pathways, readable
+from tumorlens.studies.explainability.wording import Blocks, class_pathways, headed, readable
 
 TOP_GENES = 20
 NETWORK_GENES = 70
@@ -119,6 +119,7 @@ def _consensus(findings: Findings, figures: dict[str, bytes]) -> Section:
         "permutation",
         "permutation_low",
         "permutation_high",
+        "log_loss",
         "decision_curve",
     ]
     groups = known_against_new(top)
@@ -135,8 +136,16 @@ def _consensus(findings: Findings, figures: dict[str, bytes]) -> Section:
         "Permutation is the fall in AUROC when a gene is shuffled, and decision curve the fall in net "
         f"benefit at a threshold of {settings.threshold:g}. Both stay near zero for a gene that others can "
         "stand in for.",
-        Picture(figures["consensus"], "The consensus is the mean of the four ranks."),
-        Table(top[shown].rename(index=display_name), "The importances, with 95% intervals.", digits=4),
+        Picture(
+            figures["consensus"],
+            "The consensus is the mean of the four ranks. New means only that a gene is not on the list of "
+            "known markers.",
+        ),
+        Table(
+            headed(top[shown].rename(index=display_name)),
+            "The rise in log loss settles ties in permutation, which has a 95% interval.",
+            digits=4,
+        ),
         Table(
             agreement(table),
             "Spearman's correlation between methods. A dash marks one that ties every gene.",

@@ -10,10 +10,14 @@ NO_SETS = "No gene set has five or more of the model's genes, so none is tested.
 _HEADINGS = {name.lower(): name for name in ("NES", "FDR", "SHAP", "LIME", "Stouffer", "Fisher")}
 
 
+def headed(table: pd.DataFrame) -> pd.DataFrame:
+    """``table`` with capitals for the acronyms and names in its headings."""
+    return table.rename(columns=lambda name: "_".join(_HEADINGS.get(word, word) for word in name.split("_")))
+
+
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """``table``, whose index ends in the pathway, with plain names and yes or no."""
-    words = table.replace({"significant": {True: "yes", False: "no"}}).rename(pathway_name, level=-1)
-    return words.rename(columns=lambda name: "_".join(_HEADINGS.get(word, word) for word in name.split("_")))
+    return headed(table.replace({"significant": {True: "yes", False: "no"}}).rename(pathway_name, level=-1))
 
 
 def class_pathways(table: pd.DataFrame, fdr: float) -> Blocks:
