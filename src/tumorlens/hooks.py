@@ -2,8 +2,9 @@
 
 import dataclasses
 import sys
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
+from annotated_types import Gt, Lt
 from kedro.config import OmegaConfigLoader
 from kedro.framework.context import KedroContext
 from kedro.framework.hooks import hook_impl
@@ -30,6 +31,7 @@ class SettingsCheck:
         typed = TypeExtractor(dict(pipelines)).extract_types_from_pipelines()
         try:
             check_names(given, declared)
+            check_types(Annotated[float, Gt(0), Lt(1)], given["alpha"], "alpha")  # type: ignore[arg-type]
             for key in typed.keys() & given.keys():
                 kind = typed[key]
                 names = (

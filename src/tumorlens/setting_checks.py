@@ -25,6 +25,8 @@ def check_types(kind: type[T], value: Any, prefix: str = "") -> T:
         return TypeAdapter(kind).validate_python(value)
     except ValidationError as error:
         first = error.errors()[0]
+        if isinstance(own := first.get("ctx", {}).get("error"), InputError):
+            raise own from None
         name = (prefix + ".".join(map(str, first["loc"]))).rstrip(".")
         if first["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
             raise InputError(f"There is no setting '{name}'.") from None

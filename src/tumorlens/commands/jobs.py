@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tumorlens.conformal.calibration import NEVER_CONFIDENT
 from tumorlens.errors import InputError
 from tumorlens.methods.registry import make_estimator
 from tumorlens.model.cohort import labelled_cohort, split_cohort
@@ -113,9 +114,10 @@ def _support(model: Model) -> list[str]:
     calibration, classes = model.calibration, model.classes
     n = len(calibration.codes)
     lines = [
-        f"{n} calibration samples support coverage of up to {100 * n // (n + 1)}% (alpha {1 / (n + 1):.3g} or more)."
+        f"{n} samples support coverage of up to {100 * n // (n + 1)}% (alpha {1 / (n + 1):.3g} or more)."
     ]
     lines += filter(None, (calibration.shortfall(classes, alpha) for alpha in (0.1, 0.05)))
+    lines += [NEVER_CONFIDENT] * (calibration.confident_above >= 1)
     if absent := [name for code, name in enumerate(classes) if code not in set(calibration.codes)]:
         lines.append(
             f"These classes can still be called, but had no sample to check coverage on: {', '.join(absent)}."

@@ -12,7 +12,8 @@ from tumorlens.conformal.temperature import apply_temperature, fit_temperature
 from tumorlens.evaluation.classes import same_class
 
 # A confident call is promised to be right 95% of the time; the fit aims a little higher to allow for chance.
-CONFIDENT_ACCURACY = 0.97
+CONFIDENT_ACCURACY = 0.96
+NEVER_CONFIDENT = "No call of this model is confident: in calibration, even its surest were wrong too often."
 _CONFIDENT_CANDIDATES = np.arange(0.8, 0.995, 0.01).round(2)
 
 
@@ -69,21 +70,19 @@ class Calibration:
     def sets(self, probabilities: np.ndarray, present: np.ndarray, alpha: float) -> np.ndarray:
         """Split-conformal sets (samples, classes).
 
-        Among many classes, any with a probability of ``alpha`` or more is added. The guarantee is an average,
-        which an accurate model would otherwise meet by giving one class even to a sample that it cannot decide.
+        The guarantee is an average, which an accurate model would meet by giving one class even to a sample
+        that it cannot decide. So among many classes, a set is topped up towards a probability of
+        ``1 - alpha``, with classes that have at least ``alpha / 2``.
         """
-        if self.by_class(probabilities.shape[1], alpha):
-            codes = np.array(self.codes)
-            thresholds = [class_thresholds(np.array(level.scores), codes, 2, alpha) for level in self.levels]
-        else:
-            thresholds = [np.array([conformal_threshold(level.scores, alpha)]) for level in self.levels]
+        thresholds = [self._thresholds(level, probabilities.shape[1], alpha) for level in self.levels]
         widening = np.maximum.accumulate(np.nan_to_num(thresholds, posinf=1e9), axis=0)
         sets = prediction_sets(probabilities, self._at(present, widening))
-        return sets | (probabilities >= alpha) if probabilities.shape[1] > 2 else sets
-
-    def by_class(self, n_classes: int, alpha: float) -> bool:
-        """Two classes get a guarantee each, if both have the samples. With many, such sets grow huge."""
-        return n_classes == 2 and np.bincount(self.codes, minlength=2).min() >= samples_needed(alpha)
+        if probabilities.shape[1] == 2:
+            return sets
+        order = np.argsort(-probabilities, axis=1, kind="stable")
+        running = np.take_along_axis(probabilities, order, axis=1).cumsum(axis=1)
+        before = np.take_along_axis(running, order.argsort(axis=1), axis=1) - probabilities
+        return sets | ((before < 1 - alpha) & (probabilities >= alpha / 2))
 
     def shortfall(self, classes: np.ndarray, alpha: float) -> str:
         """What the calibration samples are too few to promise at ``alpha``; empty when they are enough."""
@@ -93,13 +92,26 @@ class Calibration:
                 f"Sets at alpha {alpha:g} need {needed} calibration samples and the model has {n}, so they "
                 "hold every class. Raise alpha, or calibrate on more samples."
             )
-        if len(classes) == 2 and not self.by_class(2, alpha):
-            counts = np.bincount(self.codes, minlength=2)
+        counts = np.bincount(self.codes, minlength=2)
+        if len(classes) == 2 and counts.min() < needed:
             return (
                 f"Class-conditional sets at alpha {alpha:g} need {needed} calibration samples a class, and "
-                f"{classes[counts.argmin()]} has {counts.min()}. Coverage holds on average, not for each class."
+                f"{classes[counts.argmin()]} has {counts.min()}. So coverage holds only on average."
             )
         return ""
+
+    def _thresholds(self, level: Level, n_classes: int, alpha: float) -> np.ndarray:
+        """Two classes get a guarantee each. With many, such sets would grow huge."""
+        scores, codes = np.array(level.scores), np.array(self.codes)
+        overall = conformal_threshold(scores, alpha)
+        if n_classes != 2:
+            return np.array([overall])
+        own = class_thresholds(scores, codes, 2, alpha)
+        if np.isfinite(own).all():
+            return own
+        # A class is too small for its own guarantee. Its worst score still counts, so that sets stay nested.
+        worst = np.array([scores[codes == code].max(initial=0) for code in (0, 1)])
+        return np.maximum(overall, np.minimum(own, worst))
 
     def _at(self, present: np.ndarray, values: np.ndarray) -> np.ndarray:
         shares = [level.present for level in self.levels][::-1]

@@ -1,4 +1,4 @@
-"""A versioned dataset that appears whole or not at all. Kedro's own would make a half-written save the latest."""
+"""A versioned dataset that appears whole or not at all. In Kedro's own, half a save becomes the latest."""
 
 import shutil
 import tempfile

@@ -71,7 +71,7 @@ class ModelDataset(AtomicDataset):
 
 
 class ResultDataset(AtomicDataset):
-    """Saves a (result, model) pair as the folder of ``tumorlens predict``, and loads its predictions table."""
+    """Saves a (result, model) pair as the folder of ``tumorlens predict``, and loads its predictions."""
 
     manifest = "report.html"
 

@@ -28,7 +28,7 @@ def call_and_rival(scores: np.ndarray, classes: Sequence[str] | np.ndarray) -> t
 
 
 def truth_mask(labels: Iterable[str], classes: Sequence[str] | np.ndarray) -> np.ndarray:
-    """The right classes of each sample (samples, classes), in any letter case. ``LUAD|LUSC`` allows either."""
+    """The right classes of each sample (samples, classes), in any case. ``LUAD|LUSC`` allows either."""
     names = [str(name).casefold() for name in classes]
     allowed = [
         {label.casefold(), *(part.strip().casefold() for part in label.split("|"))} for label in labels

@@ -8,6 +8,7 @@ from typing import Any
 from tumorlens.errors import InputError
 
 METHODS = {
+    "linear": "tumorlens.methods.linear.estimator:LinearClassifier",
     "rgat": "tumorlens.methods.rgat.estimator:RgatClassifier",
     "pdac": "tumorlens.methods.pdac.estimator:PdacClassifier",
     "hpaae": "tumorlens.methods.hpaae.estimator:HpaaeClassifier",

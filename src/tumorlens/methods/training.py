@@ -36,6 +36,12 @@ class Batches:
             yield tuple(tensor[rows] for tensor in self.tensors)
 
 
+def annealed(optimizer: torch.optim.Optimizer, trainer: pl.Trainer) -> dict[str, Any]:
+    """What ``configure_optimizers`` returns for a rate that falls in a straight line to zero."""
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, int(trainer.estimated_stepping_batches))
+    return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+
 def run_training(
     module: pl.LightningModule,
     train: Iterable[Any],

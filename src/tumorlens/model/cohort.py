@@ -68,7 +68,7 @@ def labelled_cohort(
 
 
 def split_cohort(labels: pd.DataFrame, calibration_share: float = 0.15, seed: int = 0) -> pd.DataFrame:
-    """``labels`` with a ``part`` column, "train" or "calibration": stratified, and never parting a patient."""
+    """``labels`` with a ``part`` column, "train" or "calibration": stratified, with patients kept whole."""
     n = labels["patient"].nunique()
     fewest, most = CALIBRATION_PATIENTS
     share = min(max(calibration_share, min(fewest / n, 1 / 3)), most / n)

@@ -96,7 +96,7 @@ def judge(predictions: pd.DataFrame, truth: pd.Series, classes: np.ndarray) -> p
 
 
 def summarise(cases: pd.DataFrame) -> pd.DataFrame:
-    """Rates with 95% intervals. Accuracy and coverage are over scored samples of classes that the model has."""
+    """Rates with 95% intervals. Accuracy and coverage are over scored samples of known classes."""
     scored = cases[cases["scored"]]
     known = scored[scored["known"]]
     rates = {

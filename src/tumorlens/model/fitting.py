@@ -1,4 +1,4 @@
-"""From an estimator and a split cohort to a calibrated model. Every method and interface goes through here."""
+"""From an estimator and a split cohort to a calibrated model, for every method and interface."""
 
 import hashlib
 import logging
@@ -23,13 +23,13 @@ from tumorlens.methods.registry import method_name
 from tumorlens.model.cohort import is_simulated, match_labels
 from tumorlens.model.fingerprints import fingerprints
 from tumorlens.model.markers import marker_ranges
-from tumorlens.model.model import Input, Model
+from tumorlens.model.model import MIN_GENE_SHARE, Input, Model
 from tumorlens.model.novelty import Novelty
 
 log = logging.getLogger(__name__)
 
 # Calibration is repeated with these shares of the genes kept, so that missing genes widen the sets.
-GENE_LEVELS = (1.0, 0.7, 0.5, 0.3)
+GENE_LEVELS = (1.0, 0.7, 0.45, MIN_GENE_SHARE)
 
 
 def fit_estimator(
@@ -48,8 +48,7 @@ def fit_estimator(
 def finish_model(estimator: Any, X: pd.DataFrame, split: pd.DataFrame) -> Model:
     """Calibrate a fitted estimator on the calibration part, which it has not seen."""
     train, held = (split[split["part"] == part] for part in ("train", "calibration"))
-    origin = "simulated samples" if is_simulated(split.index) else "samples"
-    source = f"{len(held):,} {origin} of patients kept apart from training"
+    source = f"{_counted(X.loc[held.index])} kept apart from training"
     raw = probabilities_by_level(estimator, X.loc[held.index])
     return assemble_model(
         estimator, X.loc[train.index], train["label"], raw, X.loc[held.index], held["label"], source
@@ -65,7 +64,7 @@ def assemble_model(
     y_held: pd.Series,
     source: str,
 ) -> Model:
-    """A model from an estimator fitted on ``X``, and probabilities for ``X_held`` from a fit that never saw it.
+    """A model from an estimator fitted on ``X``, and probabilities for ``X_held`` by a fit without it.
 
     ``raw`` is as ``probabilities_by_level`` gives it, and ``source`` says in words what ``X_held`` is.
     """
@@ -78,7 +77,7 @@ def assemble_model(
         "name": method_name(estimator),
         "version": f"{__version__}, fitted {date.today()}",
         "simulated": is_simulated(X.index),
-        "trained_on": f"{len(X):,} {'simulated ' * is_simulated(X.index)}samples",
+        "trained_on": _counted(X),
         "class_sizes": {str(name): int(n) for name, n in y.value_counts().sort_index().items()},
         "metrics": {
             "held_out_accuracy": {"value": hits / len(calls), "low": low, "high": high, "n": len(calls)}
@@ -125,8 +124,8 @@ def recalibrate(model: Model, samples: Input, labels: pd.DataFrame) -> Model:
     X = X.loc[known.index]
     if len(seen := trained_on(model, X)):
         raise InputError(
-            f"{len(seen)} of these samples, such as '{seen[0]}', were used to train the model, so sets fitted "
-            "to them would be too small. Calibrate on other patients."
+            f"{len(seen)} of these samples, such as '{seen[0]}', were used to train the model, so sets "
+            "fitted to them would be too small. Calibrate on other patients."
         )
     # A patient's samples are alike, so counting each would overstate what the number supports.
     known = known.drop_duplicates("patient")
@@ -143,6 +142,10 @@ def trained_on(model: Model, X: pd.DataFrame) -> pd.Index:
     """The ids of those samples that were in the model's training data."""
     same_values = np.isin(fingerprints(X, model.genes), list(model.seen))
     return X.index[same_values | X.index.str.startswith(tuple(model.card.get("trained_id_prefixes", ())))]
+
+
+def _counted(X: pd.DataFrame) -> str:
+    return f"{len(X):,} {'simulated ' * is_simulated(X.index)}{'abstracts' if 'text' in X else 'samples'}"
 
 
 def _run_key(estimator: Any, X: pd.DataFrame, labels: pd.DataFrame) -> str:

@@ -35,7 +35,7 @@ def clinical_facts(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
         )
     if not table.index.isin(ids).any():
         raise InputError(
-            f"No id in the samples table (such as '{table.index[0]}') is among the data's (such as '{ids[0]}')."
+            f"No id in the samples table (such as '{table.index[0]}') is in the data (such as '{ids[0]}')."
         )
     facts = pd.DataFrame({fact: table[name] if name else "" for fact, name in found.items()}, table.index)
     facts = facts.reindex(ids).fillna("").astype(str)

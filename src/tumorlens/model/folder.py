@@ -56,8 +56,8 @@ def load_model(name_or_dir: str | Path = "pancancer") -> Model:
     if isinstance(name_or_dir, str) and name_or_dir in SHIPPED:
         if (Path(name_or_dir) / MANIFEST).exists():
             raise InputError(
-                f"'{name_or_dir}' names both a shipped model and a model folder here. Write ./{name_or_dir} for "
-                "the folder, or rename it to use the shipped one."
+                f"'{name_or_dir}' names both a shipped model and a model folder here. Write "
+                f"./{name_or_dir} for the folder, or rename it to use the shipped one."
             )
         return shipped_model(name_or_dir)
     return read_model(Path(name_or_dir).expanduser())

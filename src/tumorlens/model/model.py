@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from tumorlens.conformal.calibration import Calibration
+from tumorlens.conformal.calibration import NEVER_CONFIDENT, Calibration
 from tumorlens.errors import InputError
 from tumorlens.evaluation.classes import NORMAL, call_and_rival, class_groups, same_class
 from tumorlens.formats.expression import as_samples
 from tumorlens.formats.samples import Samples
 from tumorlens.methods.registry import method_name
 from tumorlens.model.flags import clinical_facts, expressed_sex, flag
+from tumorlens.model.lookalikes import lookalikes
 from tumorlens.model.markers import Ranges, coding_tpm
 from tumorlens.model.novelty import Novelty
 from tumorlens.model.pancreas import add_pancreatic_context
@@ -22,7 +23,7 @@ from tumorlens.model.result import Result
 from tumorlens.model.texts import as_texts
 from tumorlens.model.tumour_types import MARKER_GENES
 
-MIN_GENE_SHARE = 0.3
+MIN_GENE_SHARE = 0.2
 CHUNK = 256
 Input = Samples | pd.DataFrame
 
@@ -99,8 +100,8 @@ class Model:
         checks["problem"] = [
             problem
             or (
-                f"Only {n:,} of the model's {total:,} genes were found, and it needs {needed:,}. Give the whole "
-                "transcriptome, or train a model on this panel."
+                f"Only {n:,} of the model's {total:,} genes were found, and it needs {needed:,}. Give the "
+                "whole transcriptome, or train a model on this panel."
                 if n < needed
                 else ""
             )
@@ -115,7 +116,7 @@ class Model:
         probabilities = self.calibration.probabilities(raw, present)
         sets = self.calibration.sets(probabilities, present, alpha)
         calls = probabilities.argmax(axis=1)
-        strange = self.novelty.reasons(X, calls) if self.novelty else [""] * len(X)
+        strange = self._strangeness(X, calls) if len(X) else []
         shortfall, threshold = self.calibration.shortfall(classes, alpha), self.calibration.confident_above
         rows = []
         for p, members, call, unlike in zip(probabilities, sets, calls, strange, strict=True):
@@ -128,6 +129,8 @@ class Model:
                     "ambiguous",
                     f"{options} classes remain possible at alpha {alpha:g}. {shortfall}",
                 )
+            elif threshold >= 1:
+                status, reason = "ambiguous", NEVER_CONFIDENT
             elif sureness < threshold:
                 status, reason = (
                     "ambiguous",
@@ -140,6 +143,13 @@ class Model:
             rows.append((status, classes[call], round(p[call], 6), "|".join(classes[order]), reason.strip()))
         columns = ["status", "label", "probability", "prediction_set", "reason"]
         return pd.DataFrame(rows, X.index, columns), probabilities
+
+    def _strangeness(self, X: pd.DataFrame, calls: np.ndarray) -> list[str]:
+        """Why each sample is unknown; empty where it is not."""
+        if self.novelty is None:
+            return list(self.estimator.unfamiliar(X))
+        both = self.novelty.reasons(X, calls), lookalikes(X, self.classes[calls])
+        return [unlike or mimic for unlike, mimic in zip(*both, strict=True)]
 
     def _analyse(
         self, X: pd.DataFrame, checks: pd.DataFrame, facts: pd.DataFrame, alpha: float, reasons: bool

@@ -1,4 +1,4 @@
-"""Whether a sample is like anything that a model was trained on. Probabilities cannot say: they sum to one."""
+"""Whether a sample is like any that a model was trained on. Probabilities cannot say: they sum to one."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -62,8 +62,8 @@ class Novelty:
     def reasons(self, X: pd.DataFrame, calls: np.ndarray) -> list[str]:
         """Why each sample is unknown; empty where it is not."""
         return [
-            f"{UNLIKE_ANY} (correlation {overall:.2f}, expected over {self.overall_floor:.2f}). Check that gene "
-            "ids and values belong together."
+            f"{UNLIKE_ANY} (correlation {overall:.2f}, expected over {self.overall_floor:.2f}). Check "
+            "that gene ids and values belong together."
             if overall < self.overall_floor
             else f"{UNLIKE_CALL} (similarity {signature:.2f} to the nearest, expected over "
             f"{self.signature_floor:.2f}). It may be another type, or hold little tumour."

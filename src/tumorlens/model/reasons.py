@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tumorlens.evaluation.margins import BASELINE, NO_PATHWAY
 from tumorlens.genes.sets import load_gene_sets
+from tumorlens.model.markers import coding_tpm
 
 LEADING = {"gene": 30, "pathway": 10}
-BASELINE = "(baseline)"
-NO_PATHWAY = "(genes in no pathway)"
 
 
 def explain(
@@ -31,7 +31,13 @@ def explain(
     genes = estimator.contributions(X)
     own = getattr(estimator, "pathway_contributions", None)
     tables = {"gene": genes, "pathway": own(X) if own else pathway_shares(genes, load_gene_sets("hallmark"))}
-    return {kind: _leading(table / temperature, kind, rivals) for kind, table in tables.items()}
+    leading = {kind: _leading(table / temperature, kind, rivals) for kind, table in tables.items()}
+    shown = leading["gene"]
+    tpm = coding_tpm(X, list(shown["gene"].unique()))
+    shown["tpm"] = tpm.to_numpy()[
+        X.index.get_indexer(shown["sample_id"]), tpm.columns.get_indexer(shown["gene"])
+    ]
+    return leading
 
 
 def pathway_shares(contributions: pd.DataFrame, gene_sets: dict[str, list[str]]) -> pd.DataFrame:

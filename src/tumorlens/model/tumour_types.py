@@ -33,7 +33,7 @@ TUMOUR_TYPES = {
         "Head and neck squamous cell carcinoma", "TP63 KRT5 KRT14 DSG3 CDKN2A", "tongue|oral|ryn"
     ),
     "KICH": TumourType("Chromophobe renal cell carcinoma", "KIT FOXI1 KRT7 PVALB PAX8", _KIDNEY),
-    "KIRC": TumourType("Clear cell renal cell carcinoma", "CA9 PAX8 NDUFA4L2 MME VIM", _KIDNEY),
+    "KIRC": TumourType("Clear cell renal cell carcinoma", "CA9 PAX8 PAX2 MME VIM", _KIDNEY),
     "KIRP": TumourType("Papillary renal cell carcinoma", "AMACR PAX8 KRT7 MET HNF1B", _KIDNEY),
     "LAML": TumourType("Acute myeloid leukaemia", "MPO CD33 CD34 FLT3 KIT", "marrow|blood"),
     "LGG": TumourType("Lower-grade glioma", "GFAP OLIG2 OLIG1 SOX2 BCAN", _BRAIN),

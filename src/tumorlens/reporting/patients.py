@@ -113,15 +113,16 @@ def _position(tpm: float) -> float:
 def _bars(table: pd.DataFrame, kind: str, count: int) -> list[dict[str, Any]]:
     named = table[~table[kind].str.startswith("(")].head(count)
     longest = named["contribution"].abs().max() or 1
-    names = named[kind].map(display_name if kind == "gene" else _pathway_name)
-    notes = named["level"] if "level" in named else [""] * len(named)
+    names = named[kind].map(display_name if kind == "gene" else pathway_name)
+    levels = named["tpm"] if "tpm" in named else [math.nan] * len(named)
+    notes = ["" if math.isnan(tpm) else f"{tpm:,.{int(tpm < 10)}f} TPM" for tpm in levels]
     return [
         {"name": name, "value": value, "share": value / longest, "note": note}
         for name, value, note in zip(names, named["contribution"], notes, strict=True)
     ]
 
 
-def _pathway_name(name: str) -> str:
+def pathway_name(name: str) -> str:
     return name.removeprefix("HALLMARK_").removeprefix("REACTOME_").replace("_", " ")
 
 

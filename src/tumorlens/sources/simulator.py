@@ -31,7 +31,7 @@ def simulate_cohort(
     profiles = pd.read_parquet(PROFILES)
     if n_genes:
         # The same genes for every seed, so that a model of one draw can score another.
-        profiles = profiles.sample(n_genes, random_state=0).sort_index()
+        profiles = profiles.sample(min(n_genes, len(profiles)), random_state=0).sort_index()
     means, spread = profiles[list(types)].to_numpy().T, profiles["spread"].to_numpy()
     codes = np.repeat(np.arange(len(types)), per_type)
     drift = contamination * rng.random((len(codes), 1)) ** 2

@@ -9,20 +9,24 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from tumorlens.transforms.filter import ExpressionFilter
-from tumorlens.transforms.normalise import LogCpm, Ranks
+from tumorlens.transforms.normalise import LogCpm, LogRatio, Ranks
 
-_NORMALISERS = {"log_cpm": LogCpm, "rank": Ranks}
+_NORMALISERS = {"log_cpm": LogCpm, "log_ratio": LogRatio, "rank": Ranks}
 # No single wild value may outvote the other genes.
 _CLIP = 6.0
 
 
 @dataclass(eq=False, repr=False)
 class ExpressionScaler(TransformerMixin, BaseEstimator):
-    """Filter genes, normalise each sample alone, and standardise each gene as in the training samples."""
+    """Filter genes, normalise each sample alone, and standardise each gene as in the training samples.
 
-    normalise: Literal["log_cpm", "rank"] = "log_cpm"
+    Without ``equal_spread`` all genes share one scale, so a large change outweighs a small one.
+    """
+
+    normalise: Literal["log_cpm", "log_ratio", "rank"] = "log_cpm"
     min_value: float = 0.5
     min_share: float = 0.2
+    equal_spread: bool = True
 
     def fit(self, X: pd.DataFrame, y: ArrayLike | None = None) -> Self:
         self.fit_transform(X, y)
@@ -31,10 +35,12 @@ class ExpressionScaler(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: pd.DataFrame, y: ArrayLike | None = None) -> pd.DataFrame:
         kept = ExpressionFilter(self.min_value, self.min_share).fit_transform(X, y)
         self.normaliser_ = _NORMALISERS[self.normalise]().fit(kept)
-        always_on = (kept < 5).sum() == 0
+        always_on = (kept < 5).mean() < 0.01
         normalised = self.normaliser_.transform(kept)
         del kept
         spread = normalised.std(ddof=0)
+        if not self.equal_spread:
+            spread[:] = spread.median()
         self.table_ = pd.DataFrame(
             {
                 "reference": self.normaliser_.reference_,
@@ -61,7 +67,7 @@ class ExpressionScaler(TransformerMixin, BaseEstimator):
         return self
 
     def _reopen_gaps(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Zeros in many genes that every training sample expressed mean that a tool filled gaps with them."""
+        """Many zeros among genes that are always expressed mean that a tool filled gaps with zeros."""
         values = X.reindex(columns=self.table_.index).to_numpy(np.float32, copy=True)
         steady = values[:, self.table_["always_on"].to_numpy() > 0]
         filled = (steady == 0).sum(axis=1) > np.maximum(0.05 * (~np.isnan(steady)).sum(axis=1), 5)

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def dilute(tumour: np.ndarray, normal: np.ndarray, share: float | np.ndarray) -> np.ndarray:
-    """Rows of linear values in which ``share`` of the transcripts come from the matching row of ``normal``."""
+    """Linear values in which ``share`` of the transcripts come from the matching row of ``normal``."""
     both = ~(np.isnan(tumour) | np.isnan(normal))
     share = np.reshape(share, (-1, 1))
 

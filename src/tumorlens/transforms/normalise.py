@@ -12,7 +12,7 @@ _BLOCK = 256
 
 
 class _Normaliser(TransformerMixin, BaseEstimator):
-    """Learns ``reference_``, one number a gene, from which it tells what the missing genes would have held."""
+    """Learns ``reference_``, one number a gene, which says what missing genes would have held."""
 
     reference_: pd.Series
 
@@ -48,6 +48,22 @@ class LogCpm(_Normaliser):
     def _normalise(self, block: np.ndarray, reference: np.ndarray) -> np.ndarray:
         usual_share = _row_totals(np.where(np.isnan(block), 0, reference)) / reference.sum()
         return np.log1p(block * (1e6 * usual_share / _row_totals(block)).astype(np.float32))
+
+
+class LogRatio(_Normaliser):
+    """log2(1 + x) after scaling by the median ratio to the usual level of abundant genes, as DESeq does.
+
+    Unlike a total, the median is not moved by a few huge genes, such as albumin in a liver biopsy.
+    """
+
+    def _summarise(self, block: np.ndarray) -> np.ndarray:
+        return np.log2(1 + block)
+
+    def _normalise(self, block: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        anchors = reference >= np.quantile(reference, 0.6)
+        ratios = np.ma.masked_invalid(block[:, anchors] / np.exp2(reference[anchors]))
+        size = np.ma.median(ratios, axis=1, keepdims=True).filled(1)
+        return np.log2(1 + block / np.maximum(size, 1e-6))
 
 
 class Ranks(_Normaliser):

@@ -1,0 +1,3 @@
+pancancer_reference:
+  type: MemoryDataset
+  copy_mode: assign

@@ -1,0 +1,85 @@
+"""A softmax on log expression, which predicts and explains with NumPy alone."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pandas as pd
+from annotated_types import Ge, Gt, Lt
+from numpy.typing import ArrayLike
+from safetensors.numpy import load_file, save_file
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from tumorlens.evaluation.margins import BASELINE, margin_direction
+from tumorlens.transforms.expression import ExpressionScaler
+
+Share = Annotated[float, Ge(0), Lt(1)]
+
+
+@dataclass(eq=False, repr=False)
+class LinearClassifier(ClassifierMixin, BaseEstimator):
+    """Logistic regression under Gaussian ``noise`` and gene ``dropout``, for ``steps`` steps of Adam.
+
+    Adam moves every gene's weight at the same pace, which spreads the evidence over many genes. That carries
+    to other laboratories better than the ridge solution does. ``smoothing`` is the label smoothing.
+    """
+
+    noise: Annotated[float, Ge(0)] = 0.3
+    dropout: Share = 0.5
+    smoothing: Share = 0.02
+    learning_rate: Annotated[float, Gt(0)] = 6e-4
+    steps: Annotated[int, Gt(0)] = 2500
+    seed: Annotated[int, Ge(0)] = 0
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """``X`` holds linear expression (samples, genes), with NaN where a gene is missing."""
+        from tumorlens.methods.linear.plan import LinearPlan, train_weights
+
+        self.classes_, codes = np.unique(np.asarray(y), return_inverse=True)
+        self.scaler_ = ExpressionScaler("log_ratio", equal_spread=False)
+        x = self.scaler_.fit_transform(X, codes)
+        self.genes_ = list(x.columns)
+        sizes = len(self.genes_), len(self.classes_)
+        plan = LinearPlan(*sizes, self.noise, self.dropout, self.learning_rate, self.smoothing)
+        self.weights_ = train_weights(plan, x.to_numpy(), codes, self.steps, self.seed)
+        return self
+
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        return softmax(self._logits(self._features(X)), axis=1)
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def contributions(self, X: pd.DataFrame, direction: np.ndarray | None = None) -> pd.DataFrame:
+        """Each gene's share of the log odds of the call against the runner-up. A row sums to that margin.
+
+        ``direction`` (samples, classes) asks for another weighted sum of the logits instead.
+        """
+        features = self._features(X)
+        if direction is None:
+            direction = margin_direction(self._logits(features), self.classes_)
+        weight, bias = (direction.astype(float) @ self.weights_[name] for name in ("weight", "bias"))
+        shares = np.column_stack([features * weight, bias])
+        return pd.DataFrame(shares, X.index, [*self.genes_, BASELINE])
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        save_file(self.weights_, folder / "linear.safetensors")
+        return {"classes": self.classes_.tolist(), "preprocessing": self.scaler_.state()}
+
+    def restore(self, folder: Path, state: dict[str, Any]) -> Self:
+        self.classes_ = np.array(state["classes"], dtype=object)
+        self.scaler_ = ExpressionScaler("log_ratio").restore(state["preprocessing"])
+        self.genes_ = list(self.scaler_.table_.index)
+        self.weights_ = load_file(folder / "linear.safetensors")
+        return self
+
+    def _features(self, X: pd.DataFrame) -> np.ndarray:
+        """The genes that are present stand in for those that are not, as under dropout in training."""
+        x = self.scaler_.transform(X).to_numpy(float)
+        present = 1 - np.isnan(x).mean(axis=1, keepdims=True)
+        return np.asarray(np.nan_to_num(x) / np.maximum(present, 1e-9))
+
+    def _logits(self, features: np.ndarray) -> np.ndarray:
+        return np.asarray(features @ self.weights_["weight"].T + self.weights_["bias"])

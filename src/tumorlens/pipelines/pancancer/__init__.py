@@ -1,0 +1,1 @@
+"""Fit and measure the shipped pan-cancer model."""

@@ -1,0 +1,38 @@
+import os
+import re
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+
+from tumorlens import load_model
+from tumorlens.reporting import patients
+from tumorlens.sources.simulator import simulate_example
+
+
+def test_each_sample_prints_on_one_sheet(tmp_path):
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser:
+        pytest.skip("no Chromium on PATH")
+    model, counts = load_model("pancancer"), simulate_example()
+    counts.iloc[-1] = 0
+    clinical = pd.DataFrame({"sex": "F", "site": "pancreas, lung, colon"}, counts.index)
+    # A small alpha gives the longest sets, and the sites give flags.
+    page = patients.render_patients(model.analyse(counts, 0.005, clinical=clinical), model)
+    (tmp_path / "report.html").write_text(page, encoding="utf-8")
+    flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    flags += ["--no-first-run", f"--user-data-dir={tmp_path / 'profile'}", "--print-to-pdf=report.pdf"]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    subprocess.run(
+        [browser, *flags, "report.html"], cwd=tmp_path, check=True, capture_output=True, timeout=120
+    )
+    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "report.pdf").read_bytes())) == 1 + len(counts)
+
+
+def test_patient_pages_are_capped(demo_model, new_cases, monkeypatch):
+    monkeypatch.setattr(patients, "MAX_PAGES", 3)
+    page = patients.render_patients(demo_model.analyse(new_cases[0]), demo_model)
+    assert page.count("<article") == 3
+    assert all(sample in page for sample in new_cases[0].index)
+    assert not re.search(r"https?://|<script", page)
