@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from tqdm.auto import tqdm
 
 from tumorlens.errors import InputError
-from tumorlens.evaluation.classes import call_and_rival
+from tumorlens.evaluation.margins import BASELINE, margin_direction
 from tumorlens.evaluation.splits import patient_folds
 from tumorlens.methods.stacking.base import load_arrays, mean_slope, save_arrays
 from tumorlens.methods.stacking.combiners import CombinerName
@@ -113,27 +113,27 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         other.network_ = other._meta.fit(*self.out_of_fold_)
         return other
 
-    def contributions(self, X: pd.DataFrame) -> pd.DataFrame:
+    def contributions(self, X: pd.DataFrame, direction: np.ndarray | None = None) -> pd.DataFrame:
         """Each gene's share of the log odds of the call against the runner-up. A row sums to that margin.
 
         Integrated gradients through the combiner say how much each base model's score for each class
-        counts, and each base model then divides those scores among the genes.
+        counts, and each base model then divides those scores among the genes. With ``direction``
+        (samples, classes), a row sums to ``(direction * logits).sum(axis=1)`` instead.
         """
         genes, tables = self.genes_, []
-        for block in _blocks(X):
+        for start, block in zip(range(0, len(X), BLOCK), _blocks(X), strict=True):
             inputs = self.features_.transform(block)
             scores = self._scores(inputs)
             logits = self.network_(scores).numpy()
-            call, rival = np.eye(len(self.classes_))[np.array(call_and_rival(logits, self.classes_))]
-            slopes = mean_slope(self.network_, scores.numpy(), call - rival).swapaxes(0, 1)
+            rows = slice(start, start + BLOCK)
+            towards = margin_direction(logits, self.classes_) if direction is None else direction[rows]
+            slopes = mean_slope(self.network_, scores.numpy(), towards).swapaxes(0, 1)
             shares = np.zeros((len(block), len(genes)))
             for model, slope in zip(self.models_.values(), slopes, strict=True):
                 part = model.shares(inputs, slope, self.features_)
                 shares += part.reindex(columns=genes, fill_value=0.0).to_numpy()
-            tables.append(
-                np.column_stack([shares, (logits * (call - rival)).sum(axis=1) - shares.sum(axis=1)])
-            )
-        return pd.DataFrame(np.concatenate(tables), X.index, [*genes, "(baseline)"])
+            tables.append(np.column_stack([shares, (logits * towards).sum(axis=1) - shares.sum(axis=1)]))
+        return pd.DataFrame(np.concatenate(tables), X.index, [*genes, BASELINE])
 
     def save(self, folder: Path) -> dict[str, Any]:
         save_arrays(
