@@ -37,6 +37,11 @@ def test_counts_agree_with_the_gdcs_own_tpm(shared_data):
     assert tpm.corrwith(counts.loc[tpm.index], axis=1, method="spearman").min() > 0.99
 
 
+def test_non_coding_genes_get_the_gdcs_tpm_too(shared_data):
+    counts, tpm = (read_samples(shared_data / "formats/gdc", units=unit).values for unit in (None, "tpm"))
+    np.testing.assert_allclose(counts[["UCA1", "MALAT1", "TP53"]], tpm[["UCA1", "MALAT1", "TP53"]], rtol=0.01)
+
+
 @pytest.mark.parametrize(
     ("name", "samples", "unit"),
     [

@@ -163,9 +163,9 @@ def _steps(unit: Unit, merged: int) -> list[str]:
 
 @lru_cache(maxsize=4)
 def _facts(axis: GeneAxis) -> GeneFacts:
-    # The bundled table has no length for non-coding genes: they get the median.
-    table = gene_table()[["length", "level", "spread"]]
-    table = table.reindex(axis.genes).fillna({"length": table["length"].median()})
+    table = gene_table()[["length", "implied_length", "level", "spread"]]
+    median, table = table["length"].median(), table.reindex(axis.genes)
+    table["length"] = table["length"].fillna(table.pop("implied_length")).fillna(median)
     return GeneFacts(*(table[name].to_numpy(np.float32)[axis.gene_of_row] for name in table))
 
 
