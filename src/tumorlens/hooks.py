@@ -1,6 +1,7 @@
-"""Kedro hooks: check every setting before any work starts, and report bad input without a traceback."""
+"""Kedro hooks: check settings before any work, show bad input without a traceback, and link the reports."""
 
 import dataclasses
+import posixpath
 import sys
 from typing import Annotated, Any, NoReturn
 
@@ -15,6 +16,7 @@ from kedro.validation.type_extractor import TypeExtractor
 
 from tumorlens.errors import InputError
 from tumorlens.methods.registry import METHODS, make_estimator
+from tumorlens.reporting.pages import render_page
 from tumorlens.setting_checks import check_names, check_types
 
 
@@ -57,12 +59,22 @@ class PlainErrors:
                 _stop(error)
             error = error.__cause__
 
+
+class ReportIndex:
     @hook_impl
     def after_pipeline_run(self, pipeline: Pipeline, catalog: DataCatalog) -> None:
-        for name in sorted(pipeline.all_outputs()):
-            dataset: Any = catalog.get(name)
-            if page := getattr(dataset, "saved_page", None):
-                print(f"{name}: {page}")
+        """End by printing one path: the run's only report, or a page that links them all."""
+        saved = {
+            name: getattr(catalog.get(name), "saved_page", None) for name in sorted(pipeline.all_outputs())
+        }
+        pages = {name: page for name, page in saved.items() if page}
+        if len(pages) > 1:
+            index: Any = catalog.get("index_report")
+            links = {name: posixpath.relpath(page, index.save_folder) for name, page in pages.items()}
+            index.save(render_page("index.html", pages=links))
+            pages = {"index": index.saved_page}
+        for page in pages.values():
+            print(f"Report: {page}")
 
 
 def _stop(error: InputError) -> NoReturn:

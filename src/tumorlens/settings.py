@@ -1,8 +1,8 @@
 """Kedro's project settings."""
 
-from tumorlens.hooks import PlainErrors, SettingsCheck
+from tumorlens.hooks import PlainErrors, ReportIndex, SettingsCheck
 
-HOOKS = (SettingsCheck(), PlainErrors())
+HOOKS = (SettingsCheck(), PlainErrors(), ReportIndex())
 
 # The .telemetry file covers a checkout; this covers the installed package.
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)

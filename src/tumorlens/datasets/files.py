@@ -67,5 +67,9 @@ class ReportDataset(AtomicDataset):
         path.write_text(data, encoding="utf-8")
 
     @property
+    def save_folder(self) -> str:
+        return str(self._get_save_path().parent)
+
+    @property
     def saved_page(self) -> str | None:
         return self.saved_to
