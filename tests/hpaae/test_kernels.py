@@ -26,7 +26,7 @@ def value_and_gradients(output, inputs):
 @given(seed=st.integers(0, 1000), rows=st.integers(1, 4), attention_width=st.integers(1, 3))
 def test_latent_and_gradients_equal_the_equations(layout, dtype, tolerance, seed, rows, attention_width):
     torch.manual_seed(seed)
-    network = HpaaeNetwork(12, 3, LAYOUTS[layout], 6, 4, attention_width).to(dtype)
+    network = HpaaeNetwork(12, 3, LAYOUTS[layout], 6, 4, attention_width, score_cap=0.5 + seed % 5).to(dtype)
     torch.nn.init.normal_(network.embedding)
     x, present = (
         torch.randn(rows, 12, dtype=dtype, requires_grad=True),

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from tumorlens.methods.hpaae.network import SCORE_CAP, HpaaeNetwork
+from tumorlens.methods.hpaae.network import HpaaeNetwork
 
 
 def direct_latent(network: HpaaeNetwork, x: Tensor, present: Tensor) -> Tensor:
@@ -13,7 +13,7 @@ def direct_latent(network: HpaaeNetwork, x: Tensor, present: Tensor) -> Tensor:
     e = x[..., None] * network.embedding + network.offset
     q, k, v = e @ network.query.T, e @ network.key.T, e @ network.value.T  # equation 4
     scores = (q * k).sum(dim=-1) / math.sqrt(q.shape[-1])
-    scores = SCORE_CAP * torch.tanh(scores / SCORE_CAP)
+    scores = network.score_cap * torch.tanh(scores / network.score_cap)
 
     sets = [column.nonzero().flatten() for column in network.membership.T]
     sizes = [len(genes) for genes in sets]

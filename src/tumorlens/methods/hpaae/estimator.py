@@ -45,6 +45,7 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
     width: Count = 128
     key_width: Count = 8
     attention_width: Count = 2
+    score_cap: Annotated[float, Gt(0), Le(20)] | None = None
     reconstruction_weight: Amount = 1.0
     variation: Amount = 0.7
     mixing: Annotated[float, Ge(0), Le(0.5)] = 0.5
@@ -167,8 +168,10 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
 
     def _build_network(self) -> Autoencoder:
         """A comparator overrides this to put another encoder through the same training."""
-        sizes = self.width, self.key_width, self.attention_width
-        return HpaaeNetwork(len(self.genes_), len(self.classes_), self.pathway_positions, *sizes)
+        # Under a classification loss, free attention mutes a marker such as KLK3 just where it is highest.
+        cap = self.score_cap or (4.0 if self.recipe == "paper" else 0.5)
+        options = self.width, self.key_width, self.attention_width, cap
+        return HpaaeNetwork(len(self.genes_), len(self.classes_), self.pathway_positions, *options)
 
     def _arrange_genes(self, gene_sets: dict[str, list[str]]) -> None:
         kept = self.scaler_.table_.index

@@ -14,9 +14,6 @@ from torch import Tensor, nn
 
 from tumorlens.methods.hpaae.kernels import Bags, BagSums, Product, Projections, SingletonScores, WideLinear
 
-# Gene scores are squashed into this range, so that their exponentials need no shared maximum.
-SCORE_CAP = 4.0
-
 
 class Autoencoder(nn.Module):
     """What every encoder shares: a linear decoder, and a classifier that is linear in the latent."""
@@ -54,8 +51,11 @@ class HpaaeNetwork(Autoencoder):
         width: int = 128,
         key_width: int = 8,
         attention_width: int = 2,
+        score_cap: float = 4.0,
     ) -> None:
         super().__init__(n_genes, n_classes, width)
+        # Gene scores are squashed to within this of zero, so their exponentials need no shared maximum.
+        self.score_cap = score_cap
         self.n_members = 1 + max((gene for genes in pathways for gene in genes), default=-1)
         membership = torch.zeros(self.n_members, len(pathways))
         for column, genes in enumerate(pathways):
@@ -120,10 +120,10 @@ class HpaaeNetwork(Autoencoder):
     def _gene_numerators(self, x: Tensor, q: Tensor, k: Tensor) -> Tensor:
         """Equation 5's exponentials, up to a factor that the softmax cancels."""
         q0, k0 = self.query @ self.offset, self.key @ self.offset
-        unit = 2 / (SCORE_CAP * math.sqrt(len(q0)))
+        unit = 2 / (self.score_cap * math.sqrt(len(q0)))
         slope = torch.addcmul(unit * (k0 @ q + q0 @ k), unit * (q * k).sum(dim=0), x)
         squashed = torch.addcmul(unit * (q0 @ k0), slope, x).sigmoid()
-        return (squashed * (2 * SCORE_CAP / math.log(2))).exp2()
+        return (squashed * (2 * self.score_cap / math.log(2))).exp2()
 
     def _pool(self, values: Tensor) -> Tensor:
         """Sums over each pathway's genes."""

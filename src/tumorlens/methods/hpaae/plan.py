@@ -12,7 +12,7 @@ from torch import Tensor
 
 from tumorlens.methods.hpaae.blend import Blend
 from tumorlens.methods.hpaae.network import Autoencoder
-from tumorlens.methods.training import Batches, run_training
+from tumorlens.methods.training import Batches, annealed, run_training
 from tumorlens.transforms.augment import Augment, fill_missing
 
 # A small cohort is passed over several times an epoch, so that patience means the same at any size.
@@ -71,11 +71,7 @@ class TrainingPlan(pl.LightningModule):
     def configure_optimizers(self) -> Any:
         rate, decay = self.objective.learning_rate, self.objective.weight_decay
         optimizer = torch.optim.AdamW(self.network.parameters(), rate, weight_decay=decay, fused=True)
-        if not self.anneal:
-            return optimizer
-        steps = int(self.trainer.estimated_stepping_batches)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, steps)
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+        return annealed(optimizer, self.trainer) if self.anneal else optimizer
 
     def _reconstruction(self, z: Tensor, clean: Tensor) -> Tensor:
         return F.mse_loss(self.network.decoder(z), clean.nan_to_num())
