@@ -12,6 +12,7 @@ STAGES = [
     "rgat",
     "pdac_subtyping",
     "uncertainty",
+    "explainability",
 ]
 # Run only by name.
 OTHERS = ["predict", "explain_model", "pancancer"]

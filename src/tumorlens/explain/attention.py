@@ -21,13 +21,11 @@ def attention_weights(estimator: HpaaeClassifier, X: pd.DataFrame) -> Weights:
 
 def untrained_weights(estimator: HpaaeClassifier, X: pd.DataFrame, seed: int = 0) -> Weights:
     """What the pathway mask gives by itself: the null for anything that is read from attention."""
-    sizes = estimator.width, estimator.key_width, estimator.attention_width
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        network = HpaaeNetwork(
-            len(estimator.genes_), len(estimator.classes_), estimator.pathway_positions, *sizes
-        )
-    return _weights(estimator, network.double(), X)
+        network = estimator._build_network().double()
+    assert isinstance(network, HpaaeNetwork)
+    return _weights(estimator, network, X)
 
 
 @torch.no_grad()

@@ -58,7 +58,9 @@ def class_enrichment(
     gene_sets, tables = usable_sets(gene_sets, rankings.index), {}
     for column in progress(range(rankings.shape[1]), "GSEA"):
         ranking = rankings.iloc[:, column]
-        table = prerank(ranking, gene_sets, seed).assign(p_labels=1.0)
+        # On raw contributions, whichever set held one strong marker would lead.
+        normal_scores = (ranking.rank() / (len(ranking) + 1)).transform(norm.ppf)
+        table = prerank(normal_scores, gene_sets, seed).assign(p_labels=1.0)
         own = (labels == ranking.name).to_numpy()
         if len(table) and 0 < own.sum() < len(own):
             scores = np.column_stack(

@@ -6,7 +6,7 @@ import pandas as pd
 from tumorlens.explain.evidence import OVERALL, UNTRAINED
 from tumorlens.explain.gsea import running_sums
 from tumorlens.genes.identifiers import display_name
-from tumorlens.reporting.patients import _pathway_name as pathway_name
+from tumorlens.reporting.patients import pathway_name
 from tumorlens.reporting.study import Picture, Section, Table
 from tumorlens.studies.explainability.figures import heatmap_figure, latent_figure, nes_figure, running_figure
 from tumorlens.studies.explainability.study import Findings

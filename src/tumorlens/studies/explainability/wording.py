@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from tumorlens.reporting.patients import _pathway_name as pathway_name
+from tumorlens.reporting.patients import pathway_name
 from tumorlens.reporting.study import Picture, Table
 
 Blocks = list[str | Table | Picture]
