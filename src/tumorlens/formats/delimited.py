@@ -29,6 +29,7 @@ from tumorlens.formats.threads import map_in_order
 from tumorlens.genes.identifiers import resolve
 
 _Parsed = tuple[NDArray[np.float32], list[pa.Array], dict[int, str]]
+_MOST_BLOCKS = 10_000
 _CONTENT = re.compile(r"^[^!#\n]", re.MULTILINE)
 
 
@@ -60,6 +61,10 @@ def read_delimited(path: Path, wanted: Callable[[list[str]], list[bool]]) -> She
     for block, cells, bad in parser.parse_all(_skip_lines(chain(head, blocks), skip), skip):
         for at, cell in bad.items():
             texts[height + at // len(numbers), at % len(numbers)] = cell
+        if not height:
+            # Room for the whole file, judged by its first block. Memory never written costs nothing.
+            blocks_in_file = min(path.stat().st_size / len(head[0]), _MOST_BLOCKS)
+            values = np.empty((int(len(block) * (1.2 * blocks_in_file + 1)), len(numbers)), np.float32)
         if height + len(block) > len(values):  # growing in place avoids a second copy of the matrix
             values.resize((int(1.1 * height) + len(block), len(numbers)), refcheck=False)
         values[height : height + len(block)] = block

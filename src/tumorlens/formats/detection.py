@@ -98,13 +98,18 @@ def length_slope(linear: Values, facts: GeneFacts) -> float:
     return float(sum(slopes) / len(slopes))
 
 
-def shortness_of_faint_genes(linear: Values, facts: GeneFacts) -> float:
-    """In log2: about 0.8 for counts, where short genes get fewest reads, and below 0 for TPM."""
+def length_bias(linear: Values, facts: GeneFacts) -> float:
+    """The slope, plus how much shorter than others the faintest genes are: in TPM they are longer.
+
+    About 1.8 for counts and CPM, and below 0 for TPM and FPKM.
+    """
+    if np.isnan(slope := length_slope(linear, facts)):
+        return slope
     values, length = linear.take(facts.known), facts.known_log_length
     seen = values > 0
     count = np.count_nonzero(seen)
     faint = seen & (values <= np.sort(values)[len(values) - count + count // 50])
-    return float(length @ seen / count - length[faint].mean())
+    return float(slope + length @ seen / count - length[faint].mean())
 
 
 def _refuse_relative_values(values: Values, facts: GeneFacts) -> None:
@@ -169,23 +174,21 @@ def _find_measure(linear: Values, scale: Unit, facts: GeneFacts) -> str:
     counted = _were_whole(linear) if scale.log else _all_whole(linear)
     if len(facts.known) < WHOLE_TRANSCRIPTOME:
         return _find_measure_of_panel(linear, counted, facts)
-    slope = length_slope(linear, facts)
-    if np.isnan(slope):
-        return "counts" if counted else "tpm-or-fpkm"
-    bias, total = slope + shortness_of_faint_genes(linear, facts), linear.take(facts.known).sum()
+    total = linear.take(facts.known).sum()
     if counted:
-        return "tag-counts" if bias < 0.3 and total > 2e5 else "counts"
+        return "tag-counts" if total > 2e5 and length_bias(linear, facts) < 0.3 else "counts"
     none_silent = len(facts.known) >= _MOST_GENES and linear.min() > 1
     if scale.log and none_silent and np.mean(linear == linear.min()) < 0.002:
         return "array"
     if total > 3e6:
-        return "normalised-counts" if bias > 0.55 else "fpkm-uq"
+        return "normalised-counts" if length_bias(linear, facts) > 0.55 else "fpkm-uq"
     # TPM from FFPE or capture libraries also follows length, so the bar for CPM depends on other
     # signs. One is the total: protein-coding genes take nearly all reads, but often less of the TPM.
     if len(facts.known) < _MOST_GENES:  # the faintest genes were removed, and their signs with them
-        is_cpm = bool(slope > np.interp(total, [0.78e6, 0.93e6], [1.05, 0.4]))
+        is_cpm = bool(length_slope(linear, facts) > np.interp(total, [0.78e6, 0.93e6], [1.05, 0.4]))
     else:
-        is_cpm = bias > 0.5 and bias > _bias_needed_for_cpm(linear, scale, total)
+        needed = _bias_needed_for_cpm(linear, scale, total)
+        is_cpm = needed is not None and length_bias(linear, facts) > needed
     return "cpm" if is_cpm else "tpm-or-fpkm"
 
 
@@ -202,17 +205,17 @@ def _find_measure_of_panel(linear: Values, counted: bool, facts: GeneFacts) -> s
     return "normalised-counts" if 8 < excess < 1000 else "panel"
 
 
-def _bias_needed_for_cpm(linear: Values, scale: Unit, total: float) -> float:
-    """In CPM the faintest genes have one read, or two, and so share a few values."""
-    seen = linear[linear > 0]
-    faint = np.sort(seen)[: len(seen) // 30 + 2]
-    if np.mean(np.diff(faint) == 0) < 0.95:
-        return np.inf
+def _bias_needed_for_cpm(linear: Values, scale: Unit, total: float) -> float | None:
+    """In CPM the faintest genes have one read, or two, and so share a few values. Else None."""
+    seen = np.count_nonzero(linear > 0)
+    faint = np.sort(linear)[len(linear) - seen :][: seen // 30]
+    if len(faint) < 20 or np.mean(np.diff(faint) == 0) < 0.95:
+        return None
     # Rounding to 0.01 does the same to TPM, and then the shared values prove nothing.
     stored = np.log1p(faint[0]) / np.log(BASES[scale.log]) if scale.offset == 1 else faint[0]
     if abs(np.log10(stored) - round(np.log10(stored))) < 0.01:
         return 0.95 if total > 0.9e6 else 1.45
-    return 0.0
+    return 0.5
 
 
 def _all_whole(values: Values) -> bool:

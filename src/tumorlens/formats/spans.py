@@ -45,8 +45,8 @@ class Spans:
         wanted = slice(columns[0], columns[-1] + 1) if adjacent else columns
         starts, ends = self.starts[:, wanted], self.ends[:, wanted]
         missing = starts == ends
-        if b"NA" in self.data:
-            letters = np.frombuffer(self.data, np.uint8)
+        letters = np.frombuffer(self.data, np.uint8)
+        if np.any(letters[np.flatnonzero(letters == ord("N")) + 1] == ord("A")):  # quicker than `in`
             short = np.nonzero(ends - starts == 2)
             missing[short] = (letters[starts[short]] == ord("N")) & (letters[starts[short] + 1] == ord("A"))
         data = self.data.translate(_SWAP_MARKS) if decimal_comma else self.data
