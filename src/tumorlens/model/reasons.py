@@ -33,10 +33,11 @@ def explain(
     tables = {"gene": genes, "pathway": own(X) if own else pathway_shares(genes, load_gene_sets("hallmark"))}
     leading = {kind: _leading(table / temperature, kind, rivals) for kind, table in tables.items()}
     shown = leading["gene"]
-    tpm = coding_tpm(X, list(shown["gene"].unique()))
-    shown["tpm"] = tpm.to_numpy()[
-        X.index.get_indexer(shown["sample_id"]), tpm.columns.get_indexer(shown["gene"])
-    ]
+    names = list(shown["gene"].unique())
+    cells = X.index.get_indexer(shown["sample_id"]), pd.Index(names).get_indexer(shown["gene"])
+    levels = estimator.levels(X).reindex(columns=names).to_numpy()[cells]
+    shown["level"] = np.select([levels > 0, levels < 0], ["high", "low"], "")
+    shown["tpm"] = coding_tpm(X, names).to_numpy()[cells]
     return leading
 
 

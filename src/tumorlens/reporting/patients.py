@@ -114,12 +114,16 @@ def _bars(table: pd.DataFrame, kind: str, count: int) -> list[dict[str, Any]]:
     named = table[~table[kind].str.startswith("(")].head(count)
     longest = named["contribution"].abs().max() or 1
     names = named[kind].map(display_name if kind == "gene" else pathway_name)
-    levels = named["tpm"] if "tpm" in named else [math.nan] * len(named)
-    notes = ["" if math.isnan(tpm) else f"{tpm:,.{int(tpm < 10)}f} TPM" for tpm in levels]
+    notes = map(_level, named["level"], named["tpm"]) if kind == "gene" else [""] * len(named)
     return [
         {"name": name, "value": value, "share": value / longest, "note": note}
         for name, value, note in zip(names, named["contribution"], notes, strict=True)
     ]
+
+
+def _level(word: str, tpm: float) -> str:
+    amount = "" if math.isnan(tpm) else f"{tpm:,.{int(tpm < 10)}f} TPM"
+    return ", ".join(filter(None, (word, amount)))
 
 
 def pathway_name(name: str) -> str:

@@ -124,6 +124,10 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
         for start in range(0, len(X), BLOCK):
             yield fill_missing(torch.from_numpy(self.standardise(X.iloc[start : start + BLOCK])).double())
 
+    def levels(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Above zero where a gene is higher than in the average training sample; NaN if missing."""
+        return self.scaler_.transform(X)
+
     def save(self, folder: Path) -> dict[str, Any]:
         weights = {name: value.float() for name, value in self.network_.state_dict().items()}
         save_file(weights, folder / "network.safetensors")

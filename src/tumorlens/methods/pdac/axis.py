@@ -58,17 +58,22 @@ class SubtypeAxis:
         variance = weights @ covariance @ weights + self.platform_sd**2 * weights @ weights
         return weights * max(weights @ self.difference[present], 0) / max(variance, 1e-300)
 
+    def levels(self, X: pd.DataFrame) -> np.ndarray:
+        """Each gene's log2 offset from the midpoint of the classes, less the sample's mean offset."""
+        offsets = relative_log(X.reindex(columns=self.genes)).to_numpy() - self.centre
+        measured = np.maximum(np.isfinite(offsets).sum(axis=1, keepdims=True), 1)
+        return np.asarray(offsets - np.nansum(offsets, axis=1, keepdims=True) / measured)
+
     def shares(self, X: pd.DataFrame) -> np.ndarray:
         """Each gene's term of the log odds (samples, genes), then a baseline of zero."""
-        offsets = relative_log(X.reindex(columns=self.genes)).to_numpy() - self.centre
         shares = np.zeros((len(X), len(self.genes) + 1))
         solved: dict[bytes, np.ndarray] = {}
-        for row, out in zip(offsets, shares[:, :-1], strict=True):
+        for row, out in zip(self.levels(X), shares[:, :-1], strict=True):
             present = np.isfinite(row)
             if present.any():
                 if (key := present.tobytes()) not in solved:
                     solved[key] = self._weights(present)
-                out[present] = solved[key] * (row[present] - row[present].mean())
+                out[present] = solved[key] * row[present]
         return shares
 
     def log_odds(self, X: pd.DataFrame) -> np.ndarray:

@@ -50,6 +50,9 @@ class PanelEnsemble:
     def log_odds(self, X: pd.DataFrame) -> np.ndarray:
         return self._log_odds(self._panel(X))
 
+    def levels(self, X: pd.DataFrame) -> np.ndarray:
+        return np.where(X.reindex(columns=self.genes).isna(), np.nan, self._panel(X))
+
     def shares(self, X: pd.DataFrame) -> np.ndarray:
         """Shapley values from a few orders of moving genes off their training mean, then the baseline."""
         orders = np.random.default_rng(self.seed).random((N_ORDERS, len(self.genes))).argsort(axis=1)

@@ -77,6 +77,10 @@ class PdacClassifier(ClassifierMixin, BaseEstimator):
         towards_call = np.where(shares.sum(axis=1, keepdims=True) > 0, shares, -shares)
         return pd.DataFrame(towards_call, X.index, [*self.genes_, "(baseline)"])
 
+    def levels(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Above zero where a gene is higher than midway between the subtypes; NaN if missing."""
+        return pd.DataFrame(self.scorer_.levels(X), X.index, self.genes_)
+
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the weights into `folder` and return the rest of the fitted state."""
         self.scorer_.save(folder)

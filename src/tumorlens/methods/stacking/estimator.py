@@ -135,6 +135,17 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
             tables.append(np.column_stack([shares, (logits * towards).sum(axis=1) - shares.sum(axis=1)]))
         return pd.DataFrame(np.concatenate(tables), X.index, [*genes, BASELINE])
 
+    def levels(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Above zero where a gene is higher than in the average training sample; NaN if missing."""
+        genes = self.features_.genes
+        table = pd.DataFrame(self.features_.logs.transform(X), X.index, genes).mask(
+            X.reindex(columns=genes).isna()
+        )
+        for model in self.models_.values():
+            if isinstance(model, Hpaae):
+                table = table.join(model.model_.levels(X).drop(columns=genes, errors="ignore"))
+        return table
+
     def save(self, folder: Path) -> dict[str, Any]:
         save_arrays(
             {**self.features_.arrays(), "centre": self.screen_.centre_.to_numpy()}, folder / "features"
