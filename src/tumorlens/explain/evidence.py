@@ -28,12 +28,14 @@ def class_contributions(estimator: Any, X: pd.DataFrame, y: pd.Series) -> pd.Dat
     A patient's page sets the call against its runner-up, which hides what the two have in common.
     """
     classes = np.asarray(estimator.classes_)
-    codes = pd.Index(classes).get_indexer(y)
     if len(classes) == 2:
         towards_label = np.where(estimator.predict(X) == y.to_numpy(), 1, -1)
         return estimator.contributions(X).drop(columns=BASELINE).mul(towards_label, axis=0)
-    others = ~same_class(classes)[codes]
-    direction = np.eye(len(classes))[codes] - others / others.sum(axis=1, keepdims=True)
+    # Only the cohort's classes are compared, since "high" and "low" are measured among those.
+    present, codes = np.unique(y.to_numpy(), return_inverse=True)
+    others = ~same_class(present)[codes]
+    among_present = np.eye(len(present))[codes] - others / others.sum(axis=1, keepdims=True)
+    direction = among_present @ (present[:, None] == classes)
     return estimator.contributions(X, direction).drop(columns=BASELINE)
 
 

@@ -54,7 +54,7 @@ def plant(n_classes: int = 4, per_class: int = 60, n_sets: int = 20, seed: int =
 
 
 def recovered(truth: Planted, evidence: pd.DataFrame, pathways: pd.DataFrame) -> dict[str, int]:
-    """Planted genes among their class's ten best high ones, and planted sets that lead it significantly."""
+    """Planted genes among their class's ten best high ones, and planted sets that lead it."""
     high = evidence[evidence["expression"] == "high"].groupby("class").head(MARKERS_A_CLASS)
     top = high.groupby("class")["gene"].agg(set)
     planted = pathways["pathway"] == pathways["class"].map(truth.pathways)
@@ -62,7 +62,8 @@ def recovered(truth: Planted, evidence: pd.DataFrame, pathways: pd.DataFrame) ->
     return {
         "genes": sum(len(top[name] & set(genes)) for name, genes in truth.markers.items()),
         "planted_genes": sum(map(len, truth.markers.values())),
-        "sets": int((planted & leads & pathways["significant"]).sum()),
+        "sets": int((planted & leads).sum()),
+        "significant_sets": int((planted & pathways["significant"]).sum()),
         "planted_sets": len(truth.pathways),
         # Another class's set is truly low in this one.
         "false_sets": int(

@@ -87,8 +87,8 @@ def _genes(findings: Findings, figures: dict[str, bytes]) -> Section:
     top = evidence.groupby("gene")["size"].mean().nlargest(TOP_GENES).rename("mean_size")
     overall = top.to_frame().join(marked_class(evidence)).rename(index=display_name)
     blocks: Blocks = [
-        "A gene's contribution is its share of the log odds of a patient's class against the other classes, "
-        "measured from the average training sample.",
+        "A gene's contribution is its share of the log odds of a patient's class against the cohort's other "
+        "classes, measured from the average training sample.",
         Table(by_class.to_frame("leading_genes"), "Each class's genes, high in it unless marked."),
         Table(overall, "The genes with the largest contributions over all classes."),
         Picture(figures["heatmap"], "Mean contribution of the leading genes to each class."),
