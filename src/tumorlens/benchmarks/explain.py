@@ -125,7 +125,7 @@ def planted(methods: list[str], seeds: int) -> None:
 @main.command()
 @EACH_METHOD
 @click.option("--seeds", default=2, show_default=True, type=click.IntRange(1))
-@click.option("--draws", default=50, show_default=True, help="Shuffles of the held labels, for each fit.")
+@click.option("--draws", default=25, show_default=True, help="Shuffles of the held labels, for each fit.")
 def shuffled(methods: list[str], seeds: int, draws: int) -> None:
     """In how many runs any pathway is called significant, when models are trained on shuffled labels."""
     for method in methods:

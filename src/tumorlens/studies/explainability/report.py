@@ -57,8 +57,8 @@ def _heatmap(evidence: pd.DataFrame, title: str) -> Figure:
     rows = evidence[evidence["gene"].isin(genes)]
     signed = rows["contribution"].clip(lower=0) * rows["expression"].map({"high": 1, "low": -1})
     table = rows.assign(signed=signed).pivot(index="gene", columns="class", values="signed")
-    order = pd.DataFrame({"class": table.abs().idxmax(axis=1), "size": -table.max(axis=1)})
-    table = table.loc[order.sort_values(["class", "size"]).index].rename(index=display_name)
+    order = marked_class(rows).sort_values("class", kind="stable").index
+    table = table.loc[order].rename(index=display_name)
     return heatmap_figure(table, "Contribution (red: high, blue: low)", title=title)
 
 
