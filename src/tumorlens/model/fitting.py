@@ -29,7 +29,7 @@ from tumorlens.model.novelty import Novelty
 log = logging.getLogger(__name__)
 
 # Calibration is repeated with these shares of the genes kept, so that missing genes widen the sets.
-GENE_LEVELS = (1.0, 0.7, 0.45, MIN_GENE_SHARE)
+GENE_LEVELS = (1.0, 0.65, 0.35, MIN_GENE_SHARE)
 
 
 def fit_estimator(

@@ -23,7 +23,7 @@ from tumorlens.model.result import Result
 from tumorlens.model.texts import as_texts
 from tumorlens.model.tumour_types import MARKER_GENES
 
-MIN_GENE_SHARE = 0.2
+MIN_GENE_SHARE = 0.15
 CHUNK = 256
 Input = Samples | pd.DataFrame
 

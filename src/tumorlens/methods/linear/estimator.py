@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from tumorlens.evaluation.margins import BASELINE, margin_direction
 from tumorlens.transforms.expression import ExpressionScaler
+from tumorlens.transforms.factors import Factors
 
 Share = Annotated[float, Ge(0), Lt(1)]
 
@@ -24,6 +25,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
 
     Adam moves every gene's weight at the same pace, which spreads the evidence over many genes. That carries
     to other laboratories better than the ridge solution does. ``smoothing`` is the label smoothing.
+    In prediction, missing genes are inferred from the others through ``n_factors`` factors.
     """
 
     noise: Annotated[float, Ge(0)] = 0.3
@@ -31,6 +33,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     smoothing: Share = 0.02
     learning_rate: Annotated[float, Gt(0)] = 6e-4
     steps: Annotated[int, Gt(0)] = 2500
+    n_factors: Annotated[int, Gt(0)] = 64
     seed: Annotated[int, Ge(0)] = 0
 
     def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -44,10 +47,11 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         sizes = len(self.genes_), len(self.classes_)
         plan = LinearPlan(*sizes, self.noise, self.dropout, self.learning_rate, self.smoothing)
         self.weights_ = train_weights(plan, x.to_numpy(), codes, self.steps, self.seed)
+        self.weights_ |= vars(Factors.fit(x.to_numpy(), self.n_factors, self.seed))
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
-        return softmax(self._logits(self._features(X)), axis=1)
+        return softmax(self._logits(self.scaler_.transform(X).to_numpy(float)), axis=1)
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
@@ -57,12 +61,16 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
 
         ``direction`` (samples, classes) asks for another weighted sum of the logits instead.
         """
-        features = self._features(X)
+        x = self.scaler_.transform(X).to_numpy(float)
         if direction is None:
-            direction = margin_direction(self._logits(features), self.classes_)
+            direction = margin_direction(self._logits(x), self.classes_)
         weight, bias = (direction.astype(float) @ self.weights_[name] for name in ("weight", "bias"))
-        shares = np.column_stack([features * weight, bias])
+        shares = np.column_stack([np.nan_to_num(x) * self._factors.measured_weights(x, weight), bias])
         return pd.DataFrame(shares, X.index, [*self.genes_, BASELINE])
+
+    def levels(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Above zero where a gene is higher than in the average training sample; NaN if missing."""
+        return self.scaler_.transform(X)
 
     def save(self, folder: Path) -> dict[str, Any]:
         save_file(self.weights_, folder / "linear.safetensors")
@@ -75,11 +83,9 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         self.weights_ = load_file(folder / "linear.safetensors")
         return self
 
-    def _features(self, X: pd.DataFrame) -> np.ndarray:
-        """The genes that are present stand in for those that are not, as under dropout in training."""
-        x = self.scaler_.transform(X).to_numpy(float)
-        present = 1 - np.isnan(x).mean(axis=1, keepdims=True)
-        return np.asarray(np.nan_to_num(x) / np.maximum(present, 1e-9))
+    @property
+    def _factors(self) -> Factors:
+        return Factors(self.weights_["loadings"], self.weights_["noise"])
 
-    def _logits(self, features: np.ndarray) -> np.ndarray:
-        return np.asarray(features @ self.weights_["weight"].T + self.weights_["bias"])
+    def _logits(self, x: np.ndarray) -> np.ndarray:
+        return np.asarray(self._factors.fill(x) @ self.weights_["weight"].T + self.weights_["bias"])
