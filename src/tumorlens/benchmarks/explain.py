@@ -169,6 +169,8 @@ def trained(folder: Path, methods: list[str], seeds: int) -> None:
     for method in methods:
         data = _pancreas(folder / "pdac") if method == "pdac" else types
         cohorts = [_trained(method, *data, seed) for seed in range(seeds)]
+        if method == "pdac":
+            _describe("pdac, not told of Moffitt's genes", _trained(method, *data, 0, signature_weight=1))
         _describe(method, cohorts[0])
         overlap = top_overlap([class_evidence(cohort.model.estimator, *cohort.ranking) for cohort in cohorts])
         print(
@@ -186,9 +188,9 @@ def _cohort(model: Model, X: pd.DataFrame, labels: pd.DataFrame, seed: int) -> C
     return divide_cohort(model, samples, labels, SETTINGS.max_samples, seed)
 
 
-def _trained(method: str, X: pd.DataFrame, labels: pd.DataFrame, seed: int) -> Cohort:
+def _trained(method: str, X: pd.DataFrame, labels: pd.DataFrame, seed: int, **settings: float) -> Cohort:
     split = split_cohort(labels, 0.25, seed)
-    estimator = fit_estimator(make_estimator(method, {"seed": seed}), X, split)
+    estimator = fit_estimator(make_estimator(method, {"seed": seed, **settings}), X, split)
     return _cohort(finish_model(estimator, X, split), X, labels, seed)
 
 
