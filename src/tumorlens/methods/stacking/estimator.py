@@ -25,6 +25,7 @@ from tumorlens.methods.stacking.folds import Fold, tune_base
 from tumorlens.methods.stacking.members import BaseName, Hpaae, make_base, search_plan
 from tumorlens.methods.stacking.meta import MetaLearner, ready
 from tumorlens.methods.stacking.smooth import Count
+from tumorlens.methods.threads import one_thread
 from tumorlens.transforms.outliers import SpearmanScreen
 
 DEFAULT_MODELS: tuple[BaseName, ...] = ("logistic", "svm", "kernel_ridge", "quadratic", "perceptron")
@@ -60,6 +61,7 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         for name, given in self.base_settings.items():
             search_plan(name, given)
 
+    @one_thread()
     def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """``groups`` names each sample's patient, who is never split across the inner folds."""
         self.classes_, codes = np.unique(np.asarray(y), return_inverse=True)
@@ -92,6 +94,7 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         own = [model.model_.genes_ for model in self.models_.values() if isinstance(model, Hpaae)]
         return sorted(set(self.features_.genes).union(*own))
 
+    @one_thread()
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         logits = [self.network_(scores) for scores in self.base_scores(X).split(BLOCK)]
         return torch.cat(logits).softmax(dim=1).numpy()
@@ -107,12 +110,14 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         """True for each sample that the Spearman screen finds unlike the training cohort."""
         return self.screen_.flag(X)
 
+    @one_thread()
     def with_combiner(self, combiner: CombinerName) -> Self:
         """The same fitted base models under another combiner. A restored ensemble cannot do this."""
         other = copy(self).set_params(combiner=combiner)
         other.network_ = other._meta.fit(*self.out_of_fold_)
         return other
 
+    @one_thread()
     def contributions(self, X: pd.DataFrame, direction: np.ndarray | None = None) -> pd.DataFrame:
         """Each gene's share of the log odds of the call against the runner-up. A row sums to that margin.
 

@@ -7,7 +7,6 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-import torch
 from annotated_types import Gt, Le
 
 from tumorlens.evaluation.search import Space
@@ -80,7 +79,7 @@ class RandomForest(_Trees):
             min_samples_leaf=self.min_leaf,
             max_features=int(inputs.standard.shape[1] ** self.gene_power),
             random_state=seed,
-            n_jobs=torch.get_num_threads(),
+            n_jobs=-1,
         ).fit(inputs.standard, codes)
         trees = [member.tree_ for member in forest.estimators_]
         return _flatten(trees, [tree.value[:, 0] / self.trees for tree in trees])
