@@ -22,6 +22,7 @@ from tumorlens.methods.rgat.graphs import Graphs, evidence_graphs, word_graphs
 from tumorlens.methods.rgat.layers import GraphEncoder, Layer
 from tumorlens.methods.rgat.network import EmbeddingNetwork, EvidenceNetwork
 from tumorlens.methods.rgat.scores import Scores
+from tumorlens.methods.threads import one_thread
 from tumorlens.transforms.spelling import Speller
 from tumorlens.transforms.text import lemmas
 
@@ -76,6 +77,7 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
     n_trials: Annotated[int, Ge(0)] = 0
     seed: Annotated[int, Ge(0)] = 0
 
+    @one_thread()
     def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """``groups`` names each text's set of duplicates, which no inner split divides."""
         from tumorlens.evaluation.splits import hold_out

@@ -12,6 +12,7 @@ from tumorlens.methods.rgat.documents import Documents, written_forms
 from tumorlens.methods.rgat.evidence import Evidence
 from tumorlens.methods.rgat.graphs import Graphs
 from tumorlens.methods.rgat.network import EmbeddingNetwork, EvidenceNetwork
+from tumorlens.methods.threads import one_thread
 
 LEADING_WORDS = 30
 OTHER_WORDS = "(other words)"
@@ -25,6 +26,7 @@ class Scores:
     votes: np.ndarray  # (entries, classes) each word's part of its text's logits
 
     @classmethod
+    @one_thread()
     @torch.inference_mode()
     def compute(
         cls,

@@ -85,7 +85,8 @@ def classify(name: Classical, train: Any, codes: np.ndarray, test: Any, seed: in
             "logistic_regression": LogisticRegression(max_iter=500),
             "svm": LinearSVC(random_state=seed),
             "naive_bayes": GaussianNB() if isinstance(train, np.ndarray) else MultinomialNB(),
-            "neighbours": KNeighborsClassifier(min(5, len(y))),
+            # By Euclidean distance, a text with none of the kept terms would be everyone's neighbour.
+            "neighbours": KNeighborsClassifier(min(5, len(y)), metric="cosine"),
             "decision_tree": DecisionTreeClassifier(random_state=seed),
             "random_forest": RandomForestClassifier(random_state=seed),
             "gradient_boosting": GradientBoostingClassifier(random_state=seed),
