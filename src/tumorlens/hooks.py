@@ -1,6 +1,5 @@
 """Kedro hooks: check settings before any work, show bad input without a traceback, and link the reports."""
 
-import dataclasses
 import posixpath
 import sys
 from typing import Annotated, Any, NoReturn
@@ -27,20 +26,15 @@ class SettingsCheck:
     def after_context_created(self, context: KedroContext) -> None:
         loader = context.config_loader
         given = loader["parameters"]
-        declared = OmegaConfigLoader(loader.conf_source, base_env="base", default_run_env="base")[
-            "parameters"
-        ]
+        base = OmegaConfigLoader(loader.conf_source, base_env="base", default_run_env="base")
+        declared = base["parameters"]
         typed = TypeExtractor(dict(pipelines)).extract_types_from_pipelines()
         try:
             check_names(given, declared)
             check_types(Annotated[float, Gt(0), Lt(1)], given["alpha"], "alpha")  # type: ignore[arg-type]
             for key in typed.keys() & given.keys():
-                kind = typed[key]
-                names = (
-                    [field.name for field in dataclasses.fields(kind)]
-                    if dataclasses.is_dataclass(kind)
-                    else kind.model_fields
-                )  # type: ignore[attr-defined]
+                kind: Any = typed[key]
+                names = getattr(kind, "__dataclass_fields__", None) or kind.model_fields
                 check_names(given[key] if isinstance(given[key], dict) else (), names, f"{key}.")
                 check_types(kind, given[key], f"{key}.")
             for method in METHODS.keys() & given.keys():

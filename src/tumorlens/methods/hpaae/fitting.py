@@ -18,7 +18,8 @@ from tumorlens.transforms.mixing import dilute
 if TYPE_CHECKING:
     from tumorlens.methods.hpaae.estimator import HpaaeClassifier
 
-MOST_DILUTED = 2000
+# With a diluted copy of every tumour, an organ's own genes would stop counting for its tumours.
+TUMOURS_PER_DILUTED = 6
 
 
 def default_rate(n_genes: int) -> float:
@@ -69,7 +70,7 @@ def _add_diluted(
     if not model.normal_share or not normal.any():
         return x, codes, rows
     rng = np.random.default_rng(model.seed)
-    tumours = rng.choice(rows[~normal], min(MOST_DILUTED, (~normal).sum()), replace=False)
+    tumours = rng.choice(rows[~normal], 1 + (~normal).sum() // TUMOURS_PER_DILUTED, replace=False)
     values = X.to_numpy()
     shares = rng.uniform(0, model.normal_share, len(tumours))
     mixed = dilute(values[tumours], values[rng.choice(rows[normal], len(tumours))], shares)
