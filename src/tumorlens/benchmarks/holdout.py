@@ -29,8 +29,9 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         train.to_csv(Path(scratch, "labels.csv"))
-        command = [Path(sys.executable).with_name("tumorlens"), "train", args.method]
-        options = [args.folder.resolve() / "expression.parquet", "--labels", "labels.csv", "--out", "model"]
+        command = [str(Path(sys.executable).with_name("tumorlens")), "train", args.method]
+        data = str(args.folder.resolve() / "expression.parquet")
+        options = [data, "--labels", "labels.csv", "--out", "model"]
         start = time.perf_counter()
         subprocess.run([*command, *options], cwd=scratch, check=True)
         print(f"Training took {time.perf_counter() - start:.0f} s.")

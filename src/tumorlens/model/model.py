@@ -1,7 +1,7 @@
 """What a user holds: a fitted estimator with its calibration, its limits and its provenance."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from tumorlens.model.tumour_types import MARKER_GENES
 
 MIN_GENE_SHARE = 0.15
 CHUNK = 256
-Input = Samples | pd.DataFrame
+Input: TypeAlias = Samples | pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False, repr=False)

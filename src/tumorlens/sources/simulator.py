@@ -42,7 +42,9 @@ def simulate_cohort(
     reads = tpm * gene_lengths()[profiles.index].to_numpy()
     counts = rng.poisson(reads * (_READS_A_GENE * len(spread) / reads.sum(axis=1, keepdims=True)))
 
-    ids = pd.Index([f"simulated-{types[code]}-{row % per_type + 1:03d}" for row, code in enumerate(codes)])
+    ids = pd.Index(
+        [f"simulated-{types[int(code)]}-{row % per_type + 1:03d}" for row, code in enumerate(codes)]
+    )
     ids = ids.rename("sample_id")
     labels = pd.DataFrame({"label": np.array(types)[codes], "patient": ids, "cohort": "simulated"}, ids)
     return pd.DataFrame(counts, ids, profiles.index), labels

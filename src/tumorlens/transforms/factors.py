@@ -44,7 +44,7 @@ class Factors:
             )
         return moved
 
-    def _patterns(self, x: np.ndarray) -> Iterator[tuple[list[int], np.ndarray, np.ndarray]]:
+    def _patterns(self, x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Rows that lack the same genes, those genes, and the map from the others to factor scores."""
         gaps, alike = np.isnan(x), dict[bytes, list[int]]()
         for row in np.flatnonzero(gaps.any(axis=1)):
@@ -53,4 +53,4 @@ class Factors:
             missing = gaps[rows[0]]
             seen = self.loadings[~missing].astype(float)
             weighted = seen / self.noise[~missing, None]
-            yield rows, missing, weighted @ np.linalg.inv(seen.T @ weighted + np.eye(seen.shape[1]))
+            yield np.array(rows), missing, weighted @ np.linalg.inv(seen.T @ weighted + np.eye(seen.shape[1]))
