@@ -102,7 +102,7 @@ def step(genes: int, gene_sets: str, rounds: int) -> None:
 def _write_cohort(folder: Path, n_samples: int, n_genes: int) -> None:
     """Counts in which every gene passes the filter, and classes differ by little more than samples do."""
     rng = np.random.default_rng(0)
-    genes = gene_table().dropna(subset="length").sort_values("level", ascending=False).head(n_genes)
+    genes = gene_table().fillna({"length": 2000.0}).sort_values("level", ascending=False).head(n_genes)
     codes = np.arange(n_samples) % N_CLASSES
     programmes = 0.8 * rng.normal(size=(N_CLASSES, 40))[codes] + rng.normal(size=(n_samples, 40))
     counts = np.empty((len(genes), n_samples), np.int32)

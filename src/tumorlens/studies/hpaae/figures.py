@@ -42,6 +42,11 @@ def draw_figures(
     losses = histories.rename(columns={"train_loss": "training", "val_loss": "validation"})
     losses = losses.reindex(columns=["training", "validation"])
     is_batch = ~robustness["experiment"].isin(LEVEL_NAMES)
+    batch = curves_figure(_accuracy_curves(robustness[is_batch]), "Accuracy", title, columns=2)
+    # One scale, so that panels before and after ComBat compare at a glance.
+    lowest = min(ax.get_ylim()[0] for ax in batch.axes)
+    for ax in batch.axes:
+        ax.set_ylim(lowest, 1.02)
     return {
         "comparison": bars_figure(dict(list(headline.items())[:4]), title),
         "radar": radar_figure(pd.DataFrame({name: own["value"] for name, own in headline.items()}), title),
@@ -52,7 +57,7 @@ def draw_figures(
         "loss": loss_figure(by_first_level(losses), title),
         "tsne": embedding_figure(spaces, y[spaces["Latent"].index], title),
         "noise": curves_figure(_accuracy_curves(robustness[~is_batch]), "Accuracy", title),
-        "batch": curves_figure(_accuracy_curves(robustness[is_batch]), "Accuracy", title, columns=2),
+        "batch": batch,
     }
 
 

@@ -26,7 +26,7 @@ CAPTIONS = {
         "alone, and ends on all training samples, where the validation curve stops."
     ),
     "tsne": "t-SNE of the held-out samples: linear values, normalised values, and H-PAAE's latent.",
-    "noise": "Out-of-fold accuracy under noise and dropout.",
+    "noise": "Out-of-fold accuracy under noise and dropout. The networks read a flood of zeros as missing.",
     "batch": "Out-of-fold accuracy under simulated batch effects, before and after ComBat.",
 }
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from annotated_types import Ge, Gt, Lt
+from annotated_types import Ge, Gt, Lt, MinLen
 from pydantic import BaseModel
 
 Comparator = Literal["paper", "logistic", "autoencoder", "transformer", "gcn", "xgboost_head"]
@@ -39,8 +39,8 @@ class HpaaeStudy(BaseModel, extra="forbid"):
     tree_limit: Count = 500
     noise: list[Level] = [0.05, 0.1, 0.2, 0.5, 1.0]
     dropout: list[Share] = [0.1, 0.2, 0.3, 0.4, 0.5]
-    batch_effects: list[Level] = [0.3, 1.0, 2.0]
-    batches: list[Count] = [1, 3, 5]
+    batch_effects: Annotated[list[Level], MinLen(1)] = [0.3, 1.0, 2.0]
+    batches: Annotated[list[Count], MinLen(1)] = [1, 3, 5]
     bootstraps: Count = 1000
     n_jobs: int | None = None
 
