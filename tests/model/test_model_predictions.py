@@ -71,4 +71,6 @@ def test_colorectal_is_one_class_and_a_label_may_allow_either():
     assert list(cases["correct"]) == [True, True, False, False, False]
     assert list(cases["covered"]) == [True, True, True, False, False]
     assert list(cases["known"]) == [True, True, True, False, True]
+    assert list(cases["true_class"]) == ["COAD/READ", "LUAD|LUSC", "COAD/READ", "GIST", "LUAD"]
+    assert list(cases["called_class"]) == ["COAD/READ", "LUAD|LUSC", "LUAD", "LUAD", ""]
     assert list(cases["set_size"]) == [1, 2, 2, 1, 0]

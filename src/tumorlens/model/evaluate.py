@@ -81,7 +81,7 @@ def judge(predictions: pd.DataFrame, truth: pd.Series, classes: np.ndarray) -> p
         truth_mask(predictions["prediction_set"], classes),
     )
     correct, called_class = (right & called).any(axis=1), groups[called.argmax(axis=1)]
-    # Where a label allows several classes, a right call says which it was.
+    # A label that allows several classes is a class of its own, so that its misses count against its recall.
     named = ["|".join(dict.fromkeys(groups[row])) or label for row, label in zip(right, truth, strict=True)]
     return predictions.assign(
         truth=truth.to_numpy(),
@@ -90,8 +90,8 @@ def judge(predictions: pd.DataFrame, truth: pd.Series, classes: np.ndarray) -> p
         correct=correct,
         covered=(right & members).any(axis=1),
         set_size=[len(set(groups[row])) for row in members],
-        true_class=np.where(correct, called_class, named),
-        called_class=np.where(called.any(axis=1), called_class, ""),
+        true_class=named,
+        called_class=np.select([correct, called.any(axis=1)], [named, called_class], ""),
     )
 
 
