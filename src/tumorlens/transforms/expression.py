@@ -38,7 +38,9 @@ class ExpressionScaler(TransformerMixin, BaseEstimator):
         always_on = (kept < 5).mean() < 0.01
         normalised = self.normaliser_.transform(kept)
         del kept
-        spread = normalised.std(ddof=0)
+        # A few genes at a time, since pandas makes several copies of what it is given.
+        starts = range(0, normalised.shape[1], 256)
+        spread = pd.concat(normalised.iloc[:, start : start + 256].std(ddof=0) for start in starts)
         if not self.equal_spread:
             spread[:] = spread.median()
         self.table_ = pd.DataFrame(
