@@ -51,11 +51,13 @@ def read_parquet(path: Path) -> Sheet:
     try:
         file = parquet.ParquetFile(path)
         check_shape(path.name, file.metadata.num_rows, file.metadata.num_columns)
-        frame = file.read().to_pandas()
+        frame = file.read().to_pandas(memory_pool=pa.system_memory_pool())
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"{path.name} cannot be read as Parquet ({error}). Copy or write it again."
         ) from error
+    # Arrow keeps freed memory for itself, so training would carry the file's size throughout.
+    pa.default_memory_pool().release_unused()
     return read_frame(frame, path.name)
 
 

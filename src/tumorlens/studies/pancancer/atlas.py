@@ -51,8 +51,9 @@ class Atlas:
         quartiles = {name: table[names] for name, table in profiles.quartiles.items()}
         for name, own in real.groupby(labels["label"].to_numpy()):
             if name != NORMAL and name not in quartiles:
-                table = own.quantile([0.01, 0.25, 0.5, 0.75, 0.99]).set_axis(QUANTILES)
-                quartiles[str(name)] = table.fillna(real.median())
+                filled = np.where(own.isna(), own.mean().fillna(real.mean()), own)
+                levels = np.quantile(filled, [0.01, 0.25, 0.5, 0.75, 0.99], axis=0)
+                quartiles[str(name)] = pd.DataFrame(levels, QUANTILES, names, dtype=np.float32)
         second, tissues = (_logs(table, names) for table in (profiles.second, profiles.tissues))
         return cls(real, labels, dict(sorted(quartiles.items())), second, tissues)
 
