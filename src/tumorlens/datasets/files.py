@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from kedro_datasets._typing import ImagePreview, JSONPreview, TablePreview
+from kedro_datasets._typing import ImagePreview, TablePreview
 
 from tumorlens.datasets.atomic import AtomicDataset
 
@@ -29,17 +29,6 @@ class TableDataset(AtomicDataset):
 
     def preview(self, nrows: int = 10) -> TablePreview:
         return table_preview(self.load(), nrows)
-
-
-class JsonDataset(AtomicDataset):
-    def read(self, path: Path) -> Any:
-        return json.loads(path.read_text(encoding="utf-8"))
-
-    def write(self, data: Any, path: Path) -> None:
-        path.write_text(json.dumps(data, indent=1), encoding="utf-8")
-
-    def preview(self) -> JSONPreview:
-        return JSONPreview(json.dumps(self.load()))
 
 
 class FigureDataset(AtomicDataset):
