@@ -25,5 +25,12 @@ alpha: 0.1  # the share of prediction sets that may miss the true class
 model: pancancer  # pancancer, pdac or a model folder
 samples: null  # a table with sample_id, sex and site
 
+compute:  # see docs/scaling.md
+  scheduler: null  # a Dask scheduler's address or file; null means this machine
+  workers: null  # local processes for folds, seeds and trials; null means what cores and memory allow
+  threads: 1  # for each of those tasks
+  accelerator: auto  # or cpu, or gpu
+  devices: 1  # that train one network together
+
 data_root: ${globals:data_root}  # where datasets go: a folder or an fsspec address
 checkpoints: ${globals:data_root}/checkpoints  # a local folder, from which interrupted training resumes

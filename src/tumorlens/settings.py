@@ -1,8 +1,16 @@
 """Kedro's project settings."""
 
-from tumorlens.hooks import PlainErrors, ReportIndex, SettingsCheck
+import warnings
 
-HOOKS = (SettingsCheck(), PlainErrors(), ReportIndex())
+from tumorlens.hooks.errors import PlainErrors
+from tumorlens.hooks.machines import Machines
+from tumorlens.hooks.report_index import ReportIndex
+from tumorlens.hooks.settings_check import SettingsCheck
+
+# OmegaConf addresses this to Kedro, and a user can do nothing about it.
+warnings.filterwarnings("ignore", "register_new_resolver", module="kedro")
+
+HOOKS = (SettingsCheck(), PlainErrors(), Machines(), ReportIndex())
 
 # The .telemetry file covers a checkout; this covers the installed package.
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)

@@ -24,8 +24,8 @@ def cohort(n_classes=3):
     return X, np.array(list("ABC"))[codes]
 
 
-def bowl(params):
-    return [(params["x"] - 2) ** 2] * 3
+def bowl(params, fold):
+    return (params["x"] - 2) ** 2
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -54,26 +54,27 @@ def test_baseline_explains_and_reloads(tmp_path):
 
 
 def test_search_finds_the_minimum_and_prunes():
-    result = run_search(bowl, SPACE, 30, first={"x": -4.0})
+    result = run_search(bowl, SPACE, 30, 3, first={"x": -4.0})
     assert result.params["x"] == pytest.approx(2, abs=0.4)
     assert result.trials.at[0, "x"] == -4
     assert "pruned" in set(result.trials["state"])
 
 
-def test_an_interrupted_search_ends_like_an_uninterrupted_one(tmp_path):
+@pytest.mark.parametrize(("at_once", "repeated"), [(1, 1), (4, 3)])
+def test_an_interrupted_search_ends_like_an_uninterrupted_one(tmp_path, at_once, repeated):
     seen = []
 
-    def interrupted(params):
+    def interrupted(params, fold):
         seen.append(params)
         if len(seen) == 7:
             raise KeyboardInterrupt
-        return bowl(params)
+        return bowl(params, fold)
 
     with pytest.raises(KeyboardInterrupt):
-        run_search(interrupted, SPACE, 10, storage=tmp_path / "study.db")
-    resumed = run_search(interrupted, SPACE, 10, storage=tmp_path / "study.db")
-    assert len(seen) == 11
-    pd.testing.assert_frame_equal(resumed.trials, run_search(bowl, SPACE, 10).trials)
+        run_search(interrupted, SPACE, 10, at_once=at_once, storage=tmp_path / "study.db")
+    resumed = run_search(interrupted, SPACE, 10, at_once=at_once, storage=tmp_path / "study.db")
+    assert len(seen) == 10 + repeated
+    pd.testing.assert_frame_equal(resumed.trials, run_search(bowl, SPACE, 10, at_once=at_once).trials)
 
 
 def test_a_stored_study_is_not_reused_for_other_labels(tmp_path):

@@ -3,13 +3,12 @@ import pickle
 import signal
 import subprocess
 import sys
-from datetime import timedelta
 
 import numpy as np
 import pytest
 from sklearn.base import clone
 
-from tumorlens.methods import training
+from tumorlens.methods import callbacks
 from tumorlens.methods.checkpoints import resumable
 from tumorlens.methods.hpaae.estimator import HpaaeClassifier
 from tumorlens.methods.hpaae.plan import TrainingPlan
@@ -89,7 +88,7 @@ def count_steps(monkeypatch, fail_at=None):
 
 
 def test_training_interrupted_in_its_first_stage_resumes(small_cohort, unbroken, tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "CHECKPOINT_EVERY", timedelta(0))
+    monkeypatch.setattr(callbacks, "CHECKPOINT_SECONDS", 0)
     fail_at = 3 * STEPS_AN_EPOCH + 2
     steps = count_steps(monkeypatch, fail_at)
     with pytest.raises(RuntimeError, match="interrupted"), resumable(tmp_path / "run"):
@@ -100,8 +99,8 @@ def test_training_interrupted_in_its_first_stage_resumes(small_cohort, unbroken,
 
 
 KILLED = """
-import datetime, os, pathlib, pickle, signal
-from tumorlens.methods import checkpoints, training
+import os, pathlib, pickle, signal
+from tumorlens.methods import callbacks, checkpoints
 from tumorlens.methods.hpaae.plan import TrainingPlan
 
 def kill(plan, batch, index):
@@ -109,7 +108,7 @@ def kill(plan, batch, index):
         os.kill(os.getpid(), signal.SIGKILL)
 
 TrainingPlan.on_train_batch_start = kill
-training.CHECKPOINT_EVERY = datetime.timedelta(0)
+callbacks.CHECKPOINT_SECONDS = 0
 model, X, labels = pickle.loads(pathlib.Path("task").read_bytes())
 with checkpoints.resumable(pathlib.Path("run")):
     model.fit(X, labels["label"])

@@ -32,6 +32,17 @@ class AtomicDataset(AbstractVersionedDataset):
         self.saved_to: str | None = None
         super().__init__(PurePosixPath(path), version, self._is_whole, self._fs.glob)
 
+    @property
+    def pinned_version(self) -> str | None:
+        """The version that ``--load-versions`` asked for."""
+        return self._version.load if self._version else None
+
+    def resolve_load_version(self) -> str | None:
+        """A run reads what it saved. The latest version may belong to another run in the same folder."""
+        if self.saved_to and self._version and self._version.save and not self._version.load:
+            return str(self._version.save)
+        return super().resolve_load_version()
+
     def read(self, path: Path) -> Any:
         raise NotImplementedError
 
@@ -42,7 +53,8 @@ class AtomicDataset(AbstractVersionedDataset):
         with self._local_copy() as path:
             return self.read(path)
 
-    def save(self, data: Any) -> None:
+    # Kedro wraps a method named save once more for each subclass, and _save only once.
+    def _save(self, data: Any) -> None:
         target = get_filepath_str(self._get_save_path(), self._protocol)
         local = self._protocol == "file"
         beside = Path(target).parent if local else Path(tempfile.gettempdir())
@@ -78,7 +90,9 @@ class AtomicDataset(AbstractVersionedDataset):
         return bool(self._fs.exists(f"{path}/{self.manifest}" if self.manifest else path))
 
     def _exists(self) -> bool:
-        return bool(self._get_versions()) if self._version else self._is_whole(str(self._filepath))
+        if self._version and not self.pinned_version:
+            return bool(self._get_versions())
+        return self._is_whole(get_filepath_str(self._get_load_path(), self._protocol))
 
     def _release(self) -> None:
         super()._release()

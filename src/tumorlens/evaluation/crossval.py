@@ -1,22 +1,20 @@
 """Cross-validation of any estimator on folds that the caller has split by patient."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
-from tqdm.auto import tqdm
 
+from tumorlens.compute.tasks import run_parallel
 from tumorlens.evaluation.metrics import score
 
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -26,22 +24,6 @@ class FoldFit:
     model: Any
     probabilities: pd.DataFrame
     seconds: float
-
-
-def run_parallel(
-    function: Callable[..., Result],
-    tasks: Iterable[tuple[Any, ...]],
-    n_jobs: int | None = None,
-    description: str = "Fitting",
-) -> list[Result]:
-    """Call `function(*task)` for each task and return the results in order.
-
-    All parallel work goes through here. It runs in this process unless `n_jobs` or an enclosing
-    `joblib.parallel_config` says otherwise, which is also where a cluster backend is named.
-    """
-    calls = [delayed(function)(*task) for task in tasks]
-    results = Parallel(n_jobs=n_jobs, return_as="generator")(calls)
-    return list(tqdm(results, description, total=len(calls), leave=False, disable=None))
 
 
 def class_probabilities(model: Any, X: pd.DataFrame) -> pd.DataFrame:
@@ -65,17 +47,23 @@ def fit_fold(
     return FoldFit(model, probabilities.reindex(columns=np.unique(labels), fill_value=0.0), seconds)
 
 
-def fit_folds(
-    estimator: Any,
+def fit_models(
+    estimators: Mapping[str, Any],
     X: pd.DataFrame,
     y: ArrayLike,
     folds: Sequence[Fold],
     groups: ArrayLike | None = None,
-    n_jobs: int | None = None,
+) -> dict[str, list[FoldFit]]:
+    """`fit_fold` for every estimator and fold, all side by side."""
+    tasks = [(estimator, X, y, fold, groups) for estimator in estimators.values() for fold in folds]
+    fits = iter(run_parallel(fit_fold, tasks, "Cross-validation"))
+    return {name: [next(fits) for _ in folds] for name in estimators}
+
+
+def fit_folds(
+    estimator: Any, X: pd.DataFrame, y: ArrayLike, folds: Sequence[Fold], groups: ArrayLike | None = None
 ) -> list[FoldFit]:
-    """`fit_fold` for every fold."""
-    tasks = [(estimator, X, y, fold, groups) for fold in folds]
-    return run_parallel(fit_fold, tasks, n_jobs, type(estimator).__name__)
+    return fit_models({"": estimator}, X, y, folds, groups)[""]
 
 
 def pool_folds(fits: Sequence[FoldFit], folds: Sequence[Fold]) -> pd.DataFrame:
@@ -90,10 +78,9 @@ def out_of_fold(
     y: ArrayLike,
     folds: Sequence[Fold],
     groups: ArrayLike | None = None,
-    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Each sample's probabilities from the model that did not train on it (samples x classes)."""
-    return pool_folds(fit_folds(estimator, X, y, folds, groups, n_jobs), folds)
+    return pool_folds(fit_folds(estimator, X, y, folds, groups), folds)
 
 
 def fold_scores(y: ArrayLike, probabilities: pd.DataFrame, folds: Sequence[Fold]) -> pd.DataFrame:

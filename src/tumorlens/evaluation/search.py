@@ -1,8 +1,9 @@
 """Hyperparameter search with Optuna: seeded, pruned, and resumable when it is stored."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from tumorlens import __version__
+from tumorlens.compute.tasks import run_parallel
 from tumorlens.evaluation.crossval import Fold, fit_fold
 from tumorlens.evaluation.metrics import score
 
@@ -25,8 +27,11 @@ Direction = Literal["minimize", "maximize"]
 # Each setting is a list of choices or a range, {"low": 1e-4, "high": 1.0, "log": True}.
 # A range whose bounds are both integers draws integers.
 Space = Mapping[str, Sequence[Any] | Mapping[str, Any]]
+Evaluate = Callable[[dict[str, Any], int], float]
 LOSSES = ("log_loss", "brier", "calibration_error")
 RANDOM_TRIALS = 5
+# Larger rounds keep more workers busy, but each trial learns from fewer before it.
+TRIALS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -64,45 +69,64 @@ def _open_study(storage: Path | None, name: str, direction: Direction) -> "optun
     return study
 
 
+def _run_round(
+    trials: list["optuna.Trial"], evaluate: Evaluate, n_folds: int, *, spread: bool
+) -> dict["optuna.Trial", float]:
+    """The mean score of each trial that was not pruned. Only this process touches the study."""
+    scores: dict[optuna.Trial, list[float]] = {trial: [] for trial in trials}
+    for fold in range(n_folds):
+        tasks = [(trial.params, fold) for trial in scores]
+        values = run_parallel(evaluate, tasks, "Trials") if spread else starmap(evaluate, tasks)
+        for (trial, own), value in zip(scores.items(), values, strict=True):
+            own.append(value)
+            trial.report(float(np.mean(own)), fold + 1)
+        scores = {trial: own for trial, own in scores.items() if not trial.should_prune()}
+    return {trial: float(np.mean(own)) for trial, own in scores.items()}
+
+
 def run_search(
-    evaluate: Callable[[dict[str, Any]], Iterable[float]],
+    evaluate: Evaluate,
     space: Space,
     n_trials: int,
+    n_folds: int = 1,
     *,
     direction: Direction = "minimize",
     seed: int = 0,
     first: Mapping[str, Any] | None = None,
+    at_once: int = 1,
     storage: Path | None = None,
     name: str = "search",
 ) -> SearchResult:
-    """Find the settings in `space` with the best mean of the scores that `evaluate` yields.
+    """Find the settings in `space` with the best mean of `evaluate(settings, fold)` over the folds.
 
-    `evaluate` yields one score a fold, and is abandoned once its running mean is worse than the
-    median trial's. `first` is tried before anything else. With `storage`, a SQLite file, a call
-    under the same `name` carries on until `n_trials` have finished, and ends where an
-    uninterrupted search would have.
+    A trial is abandoned once its running mean is worse than the median trial's. `first` is tried before
+    anything else. Trials are drawn in rounds of `at_once`, which run side by side; the rounds do not
+    depend on the machines, so neither does the result. With `storage`, a SQLite file, a call under the
+    same `name` carries on until `n_trials` have finished, and ends where an unbroken search would have.
     """
     import optuna
 
-    def objective(trial: optuna.Trial) -> float:
-        scores = []
-        for value in evaluate({key: _suggest(trial, key, values) for key, values in space.items()}):
-            scores.append(value)
-            trial.report(float(np.mean(scores)), len(scores))
-            if trial.should_prune():
-                raise optuna.TrialPruned
-        return float(np.mean(scores))
-
     study = _open_study(storage, name, direction)
     finished = [optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.PRUNED]
-    for number in range(len(study.get_trials(states=finished)), n_trials):
+
+    def draw(number: int) -> optuna.Trial:
         if number == 0 and first:
             study.enqueue_trial(dict(first))
         # A sampler's random state is not stored, so each trial gets a seed of its own.
         trial_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
         study.sampler = optuna.samplers.TPESampler(seed=trial_seed, n_startup_trials=RANDOM_TRIALS)
-        study.optimize(objective, n_trials=1)
-        logger.debug("%s: trial %d of %d finished", name, number + 1, n_trials)
+        trial = study.ask()
+        for key, values in space.items():
+            _suggest(trial, key, values)
+        return trial
+
+    for start in range(len(study.get_trials(states=finished)), n_trials, at_once):
+        trials = [draw(number) for number in range(start, min(start + at_once, n_trials))]
+        means = _run_round(trials, evaluate, n_folds, spread=at_once > 1)
+        for trial in trials:
+            study.tell(trial, means.get(trial), None if trial in means else optuna.trial.TrialState.PRUNED)
+        if at_once > 1:
+            logger.info("Search: %d of %d trials done.", start + len(trials), n_trials)
 
     rows = [
         {"state": trial.state.name.lower(), "value": trial.value, **trial.params}
@@ -135,6 +159,7 @@ def tune(
     n_trials: int,
     metric: str = "log_loss",
     seed: int = 0,
+    at_once: int = TRIALS_AT_ONCE,
     storage: Path | None = None,
 ) -> SearchResult:
     """Search an estimator's settings by cross-validation, starting from those it already has.
@@ -144,11 +169,9 @@ def tune(
     """
     labels = np.asarray(y)
 
-    def evaluate(params: dict[str, Any]) -> Iterator[float]:
-        candidate = clone(estimator).set_params(**params)
-        for fold in folds:
-            fit = fit_fold(candidate, X, labels, fold, groups)
-            yield score(labels[fold[1]], fit.probabilities)[metric]
+    def evaluate(params: dict[str, Any], fold: int) -> float:
+        fit = fit_fold(clone(estimator).set_params(**params), X, labels, folds[fold], groups)
+        return score(labels[folds[fold][1]], fit.probabilities)[metric]
 
     current = estimator.get_params()
     name = "search" if storage is None else f"{task_name(estimator, space, X, labels, folds)}-{metric}-{seed}"
@@ -156,9 +179,11 @@ def tune(
         evaluate,
         space,
         n_trials,
+        len(folds),
         direction="minimize" if metric in LOSSES else "maximize",
         seed=seed,
         first={key: current[key] for key in space if _holds(space[key], current.get(key))},
+        at_once=at_once,
         storage=storage,
         name=name,
     )

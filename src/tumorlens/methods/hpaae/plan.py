@@ -10,9 +10,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from tumorlens.methods.batches import Batches
 from tumorlens.methods.hpaae.blend import Blend
 from tumorlens.methods.hpaae.network import Autoencoder
-from tumorlens.methods.training import Batches, annealed, run_training
+from tumorlens.methods.training import annealed, run_training
 from tumorlens.transforms.augment import Augment, fill_missing
 
 # A small cohort is passed over several times an epoch, so that patience means the same at any size.
@@ -56,7 +57,7 @@ class TrainingPlan(pl.LightningModule):
         loss = self.objective.reconstruction * self._reconstruction(z, clean)
         if self.objective.classification:
             loss = loss + self.objective.classification * F.cross_entropy(self.network.head(z), y)
-        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(clean))
+        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(clean), sync_dist=True)
         return loss
 
     def validation_step(self, batch: tuple[Tensor], index: int) -> None:

@@ -8,7 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from tumorlens.methods.training import Batches, annealed, run_training
+from tumorlens.methods.batches import Batches
+from tumorlens.methods.training import annealed, run_training
 from tumorlens.transforms.augment import Augment, fill_missing
 
 BATCH = 64

@@ -5,7 +5,7 @@ learning rate. Forests are compared at a fifth of their size and only the winner
 """
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
@@ -136,11 +136,11 @@ def search_algorithm(
     if not (trials and usable):
         return {}
 
-    def evaluate(params: dict[str, Any]) -> Iterator[float]:
-        for train, test in usable:
-            model = _build(name, {**params, **algorithm.while_searching}, len(train), seed)
-            _fit(model, X[train], y[train])
-            scores = model.decision_function(X[test]) if name == "svm" else model.predict_proba(X[test])[:, 1]
-            yield float(roc_auc_score(y[test], scores))
+    def evaluate(params: dict[str, Any], fold: int) -> float:
+        train, test = usable[fold]
+        model = _build(name, {**params, **algorithm.while_searching}, len(train), seed)
+        _fit(model, X[train], y[train])
+        scores = model.decision_function(X[test]) if name == "svm" else model.predict_proba(X[test])[:, 1]
+        return float(roc_auc_score(y[test], scores))
 
-    return run_search(evaluate, algorithm.space, trials, direction="maximize", seed=seed).params
+    return run_search(evaluate, algorithm.space, trials, len(usable), direction="maximize", seed=seed).params

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from tumorlens.compute.tasks import run_parallel
 from tumorlens.evaluation.splits import patient_folds
 from tumorlens.methods.pdac.algorithms import fit_algorithm, search_algorithm
 from tumorlens.transforms.consensus import ConsensusPanel
@@ -28,10 +29,10 @@ class PanelModels:
 
     def search(self, z: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> Self:
         folds = patient_folds(y, groups, self.n_inner_folds, self.seed)
-        self.settings = {
-            name: search_algorithm(name, z, y, folds, self.seed, self.search_effort)
-            for name in self.algorithms
-        }
+        tasks = [(name, z, y, folds, self.seed, self.search_effort) for name in self.algorithms]
+        self.settings = dict(
+            zip(self.algorithms, run_parallel(search_algorithm, tasks, "Tuning"), strict=True)
+        )
         return self
 
     def refit(self, z: np.ndarray, y: np.ndarray) -> Self:

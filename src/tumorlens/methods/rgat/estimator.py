@@ -1,6 +1,7 @@
 """The R-GAT classifier of abstracts (Hossain et al.), with scikit-learn's contract."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -15,6 +16,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from tqdm.auto import tqdm
 
+from tumorlens.compute.threads import thread_limit
 from tumorlens.errors import InputError
 from tumorlens.methods.rgat.documents import Documents, index_texts, texts_of
 from tumorlens.methods.rgat.evidence import Evidence, Lexicon, cross_fitted
@@ -22,7 +24,6 @@ from tumorlens.methods.rgat.graphs import Graphs, evidence_graphs, word_graphs
 from tumorlens.methods.rgat.layers import GraphEncoder, Layer
 from tumorlens.methods.rgat.network import EmbeddingNetwork, EvidenceNetwork
 from tumorlens.methods.rgat.scores import Scores
-from tumorlens.methods.threads import one_thread
 from tumorlens.transforms.spelling import Speller
 from tumorlens.transforms.text import lemmas
 
@@ -77,7 +78,7 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
     n_trials: Annotated[int, Ge(0)] = 0
     seed: Annotated[int, Ge(0)] = 0
 
-    @one_thread()
+    @thread_limit(1)
     def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """``groups`` names each text's set of duplicates, which no inner split divides."""
         from tumorlens.evaluation.splits import hold_out
@@ -232,11 +233,12 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
 
     def _tune(self, tensors: list[torch.Tensor], split: tuple[np.ndarray, np.ndarray]) -> None:
         """Every trial trains on the same graphs, so the word statistics are paid for once."""
-        from tumorlens.evaluation.search import run_search
+        from tumorlens.evaluation.search import TRIALS_AT_ONCE, run_search
 
-        def evaluate(params: dict[str, Any]) -> Iterator[float]:
-            self.tuned_ = params
-            yield float(self._train(tensors, split)["val_score"].max())
+        def evaluate(params: dict[str, Any], fold: int) -> float:
+            candidate = copy(self)
+            candidate.tuned_ = params
+            return float(candidate._train(tensors, split)["val_score"].max())
 
         now = self._settings
         space = SEARCH_SPACE | {"width": [now.width, 2 * now.width]}
@@ -244,7 +246,15 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
             name: np.clip(getattr(now, name), r["low"], r["high"]).item() for name, r in SEARCH_SPACE.items()
         }
         first["width"] = now.width
-        result = run_search(evaluate, space, self.n_trials, direction="maximize", seed=self.seed, first=first)
+        result = run_search(
+            evaluate,
+            space,
+            self.n_trials,
+            direction="maximize",
+            seed=self.seed,
+            first=first,
+            at_once=TRIALS_AT_ONCE,
+        )
         self.tuned_, self.trials_ = result.params, result.trials
 
     def _graphs(self, documents: Documents) -> tuple[Evidence | None, Graphs]:

@@ -10,7 +10,8 @@ from sklearn.metrics import f1_score
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tumorlens.methods.training import Batches, run_training
+from tumorlens.methods.batches import Batches
+from tumorlens.methods.training import run_training
 
 # Macro-F1 moves in steps and often ties on a small validation set; the loss then decides.
 LOSS_TIE_BREAK = 0.01
@@ -27,7 +28,7 @@ class TextPlan(pl.LightningModule):
 
     def training_step(self, batch: Sequence[Tensor]) -> Tensor:
         loss = functional.cross_entropy(self.network(self.pack(batch[:-1])), batch[-1])
-        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(batch[-1]))
+        self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=len(batch[-1]), sync_dist=True)
         return loss
 
     def validation_step(self, batch: Sequence[Tensor]) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import torch
 
+from tumorlens.compute.threads import thread_limit
 from tumorlens.evaluation.margins import BASELINE, margin_direction
 from tumorlens.methods.rgat.documents import Documents, written_forms
 from tumorlens.methods.rgat.evidence import Evidence
 from tumorlens.methods.rgat.graphs import Graphs
 from tumorlens.methods.rgat.network import EmbeddingNetwork, EvidenceNetwork
-from tumorlens.methods.threads import one_thread
 
 LEADING_WORDS = 30
 OTHER_WORDS = "(other words)"
@@ -26,7 +26,7 @@ class Scores:
     votes: np.ndarray  # (entries, classes) each word's part of its text's logits
 
     @classmethod
-    @one_thread()
+    @thread_limit(1)
     @torch.inference_mode()
     def compute(
         cls,

@@ -15,6 +15,8 @@ from safetensors.torch import load_file, save_file
 from sklearn.base import BaseEstimator, ClassifierMixin
 from tqdm.auto import tqdm
 
+from tumorlens.compute.tasks import run_parallel
+from tumorlens.compute.threads import thread_limit
 from tumorlens.errors import InputError
 from tumorlens.evaluation.margins import BASELINE, margin_direction
 from tumorlens.evaluation.splits import patient_folds
@@ -25,7 +27,6 @@ from tumorlens.methods.stacking.folds import Fold, tune_base
 from tumorlens.methods.stacking.members import BaseName, Hpaae, make_base, search_plan
 from tumorlens.methods.stacking.meta import MetaLearner, ready
 from tumorlens.methods.stacking.smooth import Count
-from tumorlens.methods.threads import one_thread
 from tumorlens.transforms.outliers import SpearmanScreen
 
 DEFAULT_MODELS: tuple[BaseName, ...] = ("logistic", "svm", "kernel_ridge", "quadratic", "perceptron")
@@ -61,25 +62,25 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         for name, given in self.base_settings.items():
             search_plan(name, given)
 
-    @one_thread()
+    @thread_limit(1)
     def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """``groups`` names each sample's patient, who is never split across the inner folds."""
         self.classes_, codes = np.unique(np.asarray(y), return_inverse=True)
         patients = np.arange(len(X)) if groups is None else np.asarray(groups)
         folds = list(self._prepare_folds(X, codes, patients))
-        tuned = {
-            name: tune_base(
-                name, self.base_settings.get(name, {}), folds, len(self.classes_), self.trials, self.seed
-            )
-            for name in tqdm(dict.fromkeys(self.base_models), "Tuning", leave=False, disable=None)
-        }
+        names = list(dict.fromkeys(self.base_models))
+        tasks = [
+            (name, self.base_settings.get(name, {}), folds, len(self.classes_), self.trials, self.seed)
+            for name in names
+        ]
+        tuned = dict(zip(names, run_parallel(tune_base, tasks, "Tuning"), strict=True))
         self.chosen_ = {name: result.settings for name, result in tuned.items()}
         self.trials_ = {name: result.trials for name, result in tuned.items()}
         self.out_of_fold_ = (
             np.stack([result.scores for result in tuned.values()], axis=1),
             np.concatenate([fold.test_codes for fold in folds]),
         )
-        del folds
+        del folds, tasks
         self.network_ = self._meta.fit(*self.out_of_fold_)
 
         self.features_, inputs, codes, self.genes_left_ = self._prepare(X, codes, patients)
@@ -94,7 +95,7 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         own = [model.model_.genes_ for model in self.models_.values() if isinstance(model, Hpaae)]
         return sorted(set(self.features_.genes).union(*own))
 
-    @one_thread()
+    @thread_limit(1)
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         logits = [self.network_(scores) for scores in self.base_scores(X).split(BLOCK)]
         return torch.cat(logits).softmax(dim=1).numpy()
@@ -110,14 +111,14 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         """True for each sample that the Spearman screen finds unlike the training cohort."""
         return self.screen_.flag(X)
 
-    @one_thread()
+    @thread_limit(1)
     def with_combiner(self, combiner: CombinerName) -> Self:
         """The same fitted base models under another combiner. A restored ensemble cannot do this."""
         other = copy(self).set_params(combiner=combiner)
         other.network_ = other._meta.fit(*self.out_of_fold_)
         return other
 
-    @one_thread()
+    @thread_limit(1)
     def contributions(self, X: pd.DataFrame, direction: np.ndarray | None = None) -> pd.DataFrame:
         """Each gene's share of the log odds of the call against the runner-up. A row sums to that margin.
 

@@ -1,6 +1,6 @@
 """Tuning the base models and scoring each training sample with models that never saw it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,18 +48,16 @@ def tune_base(
             done[key] = _fold_scores(name, {**fixed, **params}, folds[number], n_classes, seed)
         return done[key]
 
-    def evaluate(params: dict[str, Any]) -> Iterator[float]:
-        seen = 0
-        for number, fold in enumerate(folds):
-            if seen < TUNING_SAMPLES:
-                yield fit_weights(scores(params, number)[:, None], fold.test_codes)[1]
-            seen += len(fold.test_codes)
+    def evaluate(params: dict[str, Any], number: int) -> float:
+        return fit_weights(scores(params, number)[:, None], folds[number].test_codes)[1]
 
+    before = np.cumsum([0, *(len(fold.test_codes) for fold in folds[:-1])])
+    n_folds = int(np.sum(before < TUNING_SAMPLES))
     best, table = {}, pd.DataFrame()
     if space and (trials > 1 or set(space) & set(given)):
         defaults = {key: value for key, value in vars(make_base(name, {})).items() if key in space}
         first = {key: value for key, value in defaults.items() if key not in given}
-        search = run_search(evaluate, space, trials, seed=seed, first=first, name=name)
+        search = run_search(evaluate, space, trials, n_folds, seed=seed, first=first, name=name)
         best, table = search.params, search.trials
     return Tuned({**fixed, **best}, table, np.concatenate([scores(best, i) for i in range(len(folds))]))
 

@@ -7,7 +7,8 @@ import torch
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
 
-from tumorlens.methods.training import Batches, run_training
+from tumorlens.methods.batches import Batches
+from tumorlens.methods.training import run_training
 
 BATCH = 256
 

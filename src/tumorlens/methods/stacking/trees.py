@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from annotated_types import Gt, Le
 
+from tumorlens.compute.settings import current
 from tumorlens.evaluation.search import Space
 from tumorlens.methods.stacking.base import BaseModel
 from tumorlens.methods.stacking.features import Arrays, Features, Inputs
@@ -79,7 +80,7 @@ class RandomForest(_Trees):
             min_samples_leaf=self.min_leaf,
             max_features=int(inputs.standard.shape[1] ** self.gene_power),
             random_state=seed,
-            n_jobs=-1,
+            n_jobs=current().threads,
         ).fit(inputs.standard, codes)
         trees = [member.tree_ for member in forest.estimators_]
         return _flatten(trees, [tree.value[:, 0] / self.trees for tree in trees])

@@ -34,7 +34,8 @@ def search(
     from tumorlens.studies.hpaae import tuning
 
     storage = Path(checkpoints, "hpaae_search.db")
-    return tuning.search(X, labels, make_estimator("hpaae", settings), _sized(study, labels), storage)
+    with study.machines():
+        return tuning.search(X, labels, make_estimator("hpaae", settings), _sized(study, labels), storage)
 
 
 def hold_out(
@@ -42,7 +43,8 @@ def hold_out(
 ) -> tuple[pd.DataFrame, ...]:
     from tumorlens.studies.hpaae.experiments import run_hold_out
 
-    return run_hold_out(X, labels, make_estimator("hpaae", settings), _sized(study, labels), trials)
+    with study.machines():
+        return run_hold_out(X, labels, make_estimator("hpaae", settings), _sized(study, labels), trials)
 
 
 def cross_validate(
@@ -50,7 +52,8 @@ def cross_validate(
 ) -> tuple[pd.DataFrame, ...]:
     from tumorlens.studies.hpaae.experiments import run_folds
 
-    return run_folds(X, labels, make_estimator("hpaae", settings), _sized(study, labels))
+    with study.machines():
+        return run_folds(X, labels, make_estimator("hpaae", settings), _sized(study, labels))
 
 
 def summarise(

@@ -1,13 +1,14 @@
 """The H-PAAE paper's reading of attention, with each analysis repeated on an untrained network."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import norm
 from sklearn.base import clone
 
-from tumorlens.evaluation.splits import patient_folds
+from tumorlens.compute.tasks import run_parallel
+from tumorlens.evaluation.splits import Split, patient_folds
 from tumorlens.explain.attention import attention_weights, untrained_weights
 from tumorlens.explain.categories import category
 from tumorlens.explain.evidence import OVERALL, UNTRAINED, standardised
@@ -25,7 +26,7 @@ def study_attention(cohort: Cohort, gene_sets: GeneSets, settings: ExplainStudy)
     held = standardised(np.log(attention_weights(estimator, cohort.held.X).genes))
     by_class = class_enrichment((logs - logs.mean()).T, held, cohort.held.y, gene_sets, seed)
 
-    folds = list(_folds(cohort, trained.genes, null.genes, settings))
+    folds = _folds(cohort, trained.genes, null.genes, settings)
     table = _tests(trained.genes, [fold for fold, _ in folds], gene_sets, settings)
     table = table.join(
         _tests(null.genes, [fold for _, fold in folds], gene_sets, settings).add_prefix("null_")
@@ -53,18 +54,24 @@ def _by_class(trained: pd.DataFrame, null: pd.DataFrame, y: pd.Series) -> pd.Dat
 
 def _folds(
     cohort: Cohort, trained: pd.DataFrame, null: pd.DataFrame, settings: ExplainStudy
-) -> Iterator[tuple[pd.Series, pd.Series]]:
+) -> list[tuple[pd.Series, pd.Series]]:
     """Each fold's mean attention and its null, from the finished model or from a copy fitted without it."""
     X, y = cohort.ranking
     n_folds = min(settings.folds, y.value_counts().max())
-    for number, (train, test) in enumerate(patient_folds(y, None, n_folds, settings.seed)):
-        if settings.refit_folds:
-            copy = clone(cohort.model.estimator).set_params(seed=settings.seed + number)
-            copy.fit(X.iloc[train], y.iloc[train].to_numpy())
-            untrained = untrained_weights(copy, X.iloc[test], copy.seed)
-            yield attention_weights(copy, X.iloc[test]).genes.mean(), untrained.genes.mean()
-        else:
-            yield trained.iloc[test].mean(), null.iloc[test].mean()
+    folds = patient_folds(y, None, n_folds, settings.seed)
+    if not settings.refit_folds:
+        return [(trained.iloc[test].mean(), null.iloc[test].mean()) for _, test in folds]
+    unfitted = clone(cohort.model.estimator)
+    return run_parallel(_refit, [(unfitted, X, y, fold, settings.seed + n) for n, fold in enumerate(folds)])
+
+
+def _refit(
+    estimator: Any, X: pd.DataFrame, y: pd.Series, fold: Split, seed: int
+) -> tuple[pd.Series, pd.Series]:
+    train, test = fold
+    copy = clone(estimator).set_params(seed=seed).fit(X.iloc[train], y.iloc[train].to_numpy())
+    held = X.iloc[test]
+    return attention_weights(copy, held).genes.mean(), untrained_weights(copy, held, seed).genes.mean()
 
 
 def _tests(

@@ -9,7 +9,8 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
-from tumorlens.evaluation.crossval import fit_fold, fit_folds, fold_scores, pool_folds, run_parallel
+from tumorlens.compute.tasks import run_parallel
+from tumorlens.evaluation.crossval import fit_fold, fit_models, fold_scores, pool_folds
 from tumorlens.evaluation.metrics import score
 from tumorlens.evaluation.splits import patient_folds
 from tumorlens.methods.hpaae.estimator import HpaaeClassifier
@@ -33,7 +34,7 @@ def run_hold_out(
 
     split = study_split(labels, study)
     tasks = [(model, X, labels["label"], split, labels["patient"]) for model in [*models.values(), *repeats]]
-    results = run_parallel(fit_fold, tasks, study.n_jobs, "Hold-out split")
+    results = run_parallel(fit_fold, tasks, "Hold-out split")
     fits = dict(zip(models, results, strict=False))
     y = labels["label"].iloc[split[1]]
     by_seed = [score(y, fit.probabilities) for fit in [fits[HPAAE], *results[len(models) :]]]
@@ -56,7 +57,7 @@ def run_folds(
     y, patients = labels["label"], labels["patient"]
     folds = patient_folds(y, patients, study.folds, study.seed)
     models = study_models(estimator, study.cross_validated, study)
-    fits = {name: fit_folds(model, X, y, folds, patients, study.n_jobs) for name, model in models.items()}
+    fits = fit_models(models, X, y, folds, patients)
     pooled = {name: pool_folds(own, folds) for name, own in fits.items()}
     return (
         pd.concat(pooled, names=["model", "sample_id"]),

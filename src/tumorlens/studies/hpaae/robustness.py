@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from tumorlens.evaluation.crossval import Fold, FoldFit, class_probabilities, run_parallel
+from tumorlens.compute.tasks import run_parallel
+from tumorlens.evaluation.crossval import Fold, FoldFit, class_probabilities
 from tumorlens.evaluation.metrics import score, wilson_interval
 from tumorlens.evaluation.paired import paired_difference
 from tumorlens.studies.hpaae.perturbations import perturbed
@@ -42,7 +43,7 @@ def robustness_table(
     tasks = [
         ({name: own[n] for name, own in fits.items()}, X, fold, study, n) for n, fold in enumerate(folds)
     ]
-    results = run_parallel(_score_fold, tasks, study.n_jobs, "Robustness")
+    results = run_parallel(_score_fold, tasks, "Robustness")
     tested = labels.iloc[np.concatenate([test for _, test in folds])]
     y = tested["label"]
     clean = {

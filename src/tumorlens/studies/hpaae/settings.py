@@ -1,9 +1,14 @@
 """The settings of the H-PAAE study. docs/methods/hpaae.md describes each."""
 
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from annotated_types import Ge, Gt, Lt, MinLen
+from joblib import effective_n_jobs
 from pydantic import BaseModel
+
+from tumorlens.compute.settings import current, using
 
 Comparator = Literal["paper", "logistic", "autoencoder", "transformer", "gcn", "xgboost_head"]
 Count = Annotated[int, Gt(0)]
@@ -34,6 +39,7 @@ class HpaaeStudy(BaseModel, extra="forbid"):
     comparators: list[Comparator] = ["paper", "logistic", "autoencoder", "transformer", "gcn"]
     cross_validated: list[Comparator] = ["paper", "logistic"]
     trials: Annotated[int, Ge(0)] = 0
+    trials_at_once: Count = 4
     search_folds: Annotated[int, Ge(2)] = 3
     epoch_limit: Count | None = None
     tree_limit: Count = 500
@@ -43,6 +49,11 @@ class HpaaeStudy(BaseModel, extra="forbid"):
     batches: Annotated[list[Count], MinLen(1)] = [1, 3, 5]
     bootstraps: Count = 1000
     n_jobs: int | None = None
+
+    def machines(self) -> AbstractContextManager[None]:
+        """These fits take the most memory, so they may have their own number of local workers."""
+        workers = effective_n_jobs(self.n_jobs) if self.n_jobs else current().workers
+        return using(replace(current(), workers=workers))
 
     def for_data(self, simulated: bool) -> Self:
         """On simulated data, each setting that the user left alone takes its quick value."""

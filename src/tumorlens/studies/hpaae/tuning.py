@@ -1,7 +1,6 @@
 """Optuna's search of the network and of XGBoost, on the training part of the hold-out split alone."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +57,12 @@ def search(
         X, y, patients = X.iloc[train], labels["label"].iloc[train], labels["patient"].iloc[train]
         folds = patient_folds(y, patients, study.search_folds, study.seed)
         models = study_models(estimator, ["paper"], study)
-        options: dict[str, Any] = {"n_trials": study.trials, "seed": study.seed, "storage": storage}
+        options: dict[str, Any] = {
+            "n_trials": study.trials,
+            "seed": study.seed,
+            "at_once": study.trials_at_once,
+            "storage": storage,
+        }
         rate = estimator.learning_rate or default_rate(X.shape[1])
         network = tune(
             models[HPAAE].set_params(learning_rate=rate), NETWORK_SPACE, X, y, folds, patients, **options
@@ -88,20 +92,16 @@ def _tune_trees(
     **options: Any,
 ) -> SearchResult:
     """The encoder does not depend on the trees, so each fold trains it once for all trials."""
-    latents: list[np.ndarray] = []
+    encoder = clone(paper).set_params(xgboost={"n_estimators": 1})
+    latents = [fit.model.transform(X).to_numpy() for fit in fit_folds(encoder, X, y, folds, patients)]
 
-    def evaluate(params: dict[Any, float]) -> Iterator[float]:
-        if not latents:
-            encoder = clone(paper).set_params(xgboost={"n_estimators": 1})
-            latents.extend(
-                fit.model.transform(X).to_numpy() for fit in fit_folds(encoder, X, y, folds, patients)
-            )
-        for latent, (train, test) in zip(latents, folds, strict=True):
-            classes, codes = np.unique(y[train], return_inverse=True)
-            trees = fit_trees(latent[train], codes, {**paper.xgboost, **params}, paper.seed)
-            probabilities = softmax(tree_logits(trees, latent[test]), axis=1)
-            yield score(y[test], pd.DataFrame(probabilities, columns=classes))["log_loss"]
+    def evaluate(params: dict[Any, float], fold: int) -> float:
+        latent, (train, test) = latents[fold], folds[fold]
+        classes, codes = np.unique(y[train], return_inverse=True)
+        trees = fit_trees(latent[train], codes, {**paper.xgboost, **params}, paper.seed)
+        probabilities = softmax(tree_logits(trees, latent[test]), axis=1)
+        return score(y[test], pd.DataFrame(probabilities, columns=classes))["log_loss"]
 
     name = task_name(paper, XGBOOST_SPACE, X, y, folds)
     first = {key: PAPER_SETTINGS[key] for key in XGBOOST_SPACE}
-    return run_search(evaluate, XGBOOST_SPACE, first=first, name=name, **options)
+    return run_search(evaluate, XGBOOST_SPACE, n_folds=len(folds), first=first, name=name, **options)

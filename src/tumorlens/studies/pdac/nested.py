@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from tumorlens.compute.tasks import run_parallel
 from tumorlens.evaluation.binary import binary_scores
-from tumorlens.evaluation.crossval import Fold, fit_folds, run_parallel
+from tumorlens.evaluation.crossval import Fold, fit_models
 from tumorlens.evaluation.paired import compare_models
 from tumorlens.evaluation.splits import patient_folds
 from tumorlens.methods.pdac.algorithms import installed_algorithms
@@ -66,8 +67,8 @@ def score_references(
 ) -> pd.DataFrame:
     """Rows like `Benchmark.scores` for whole estimators, which choose their own genes."""
     rows = []
-    for name, estimator in estimators.items():
-        for number, fit in enumerate(fit_folds(estimator, X, y, folds, patients)):
+    for name, fits in fit_models(estimators, X, y, folds, patients).items():
+        for number, fit in enumerate(fits):
             rows += _score_fold(number, y[folds[number][1]], fit.probabilities[1].to_frame(name))
     return pd.DataFrame(rows)
 

@@ -16,7 +16,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from tumorlens.evaluation.crossval import Fold, run_parallel
+from tumorlens.compute.tasks import run_parallel
+from tumorlens.evaluation.crossval import Fold
 from tumorlens.evaluation.metrics import score
 from tumorlens.evaluation.splits import hold_out, patient_folds
 from tumorlens.methods.rgat.estimator import RgatClassifier
@@ -102,7 +103,6 @@ def _run_fold(
             {"family": family, "model": name, "not_run": "", "seconds": seconds}
             | {m: scores[m] for m in METRICS}
         )
-    logger.info("Seed %d, fold %d: R-GAT's macro-F1 is %.3f.", repeat + 1, number + 1, rows[0]["macro_f1"])
     called = pd.DataFrame({"sample_id": corpus.X.index[fold[1]], "label": truth, "call": made["main", RGAT]})
     return tuple(table.assign(**place) for table in (pd.DataFrame(rows), called, main.history_.reset_index()))
 

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tumorlens.methods.batches import Batches
 from tumorlens.methods.rgat.plan import TextPlan
-from tumorlens.methods.training import Batches, run_training
+from tumorlens.methods.training import annealed, run_training
 
 LENGTH, BATCH, LEARNING_RATE = 200, 8, 5e-5
 
@@ -31,10 +32,7 @@ class _FineTuning(TextPlan):
 
     def configure_optimizers(self) -> Any:
         optimizer = torch.optim.AdamW(self.parameters(), self.learning_rate, weight_decay=0.0, fused=True)
-        falling = torch.optim.lr_scheduler.LinearLR(
-            optimizer, 1.0, 0.0, int(self.trainer.estimated_stepping_batches)
-        )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": falling, "interval": "step"}}
+        return annealed(optimizer, self.trainer)
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)

@@ -1,6 +1,5 @@
 """Cross-validation of the ensemble beside its base models, other combiners and outside comparators."""
 
-import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,16 +7,15 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from tumorlens.compute.tasks import run_parallel
 from tumorlens.errors import InputError
 from tumorlens.evaluation.baseline import LogisticBaseline
-from tumorlens.evaluation.crossval import Fold, class_probabilities, fit_fold, run_parallel
+from tumorlens.evaluation.crossval import Fold, class_probabilities, fit_fold
 from tumorlens.evaluation.splits import hold_out, patient_folds
 from tumorlens.methods.stacking.combiners import AttentionStack, CombinerName
 from tumorlens.methods.stacking.estimator import StackingClassifier
 from tumorlens.studies.stacking.names import ATTENTION, BASELINE, CLASSICAL, PAPER, SOFT_VOTE, TABNET, TITLES
 from tumorlens.studies.stacking.settings import PAPER_RECIPE, StackingStudy, Task
-
-log = logging.getLogger(__name__)
 
 FIVE_TYPES = {"STAD": "STAD", "LUAD": "LUNG", "LUSC": "LUNG", "LUNG": "LUNG", "BRCA": "BRCA"}
 FIVE_TYPES |= {"CESC": "CESC", "LIHC": "LIHC"}
@@ -53,7 +51,7 @@ def compare(
     """``labels`` has `label` and `patient`. Every step, tuning too, is fitted inside each training part."""
     ensemble = clone(ensemble).set_params(combiner="attention", trials=study.trials or ensemble.trials)
     tasks = {task: task_labels(task, labels, study.seed) for task in study.tasks}
-    parts = []
+    jobs = []
     for task, table in tasks.items():
         control = task == "shuffled_labels"
         folds = [
@@ -64,16 +62,16 @@ def compare(
         # One split is enough to show chance, and shuffled labels are slow to fit.
         plan = study.model_copy(update={"comparators": [], "curve_shares": []}) if control else study
         cohort = X if len(table) == len(X) else X.loc[table.index]
-        jobs = [
-            (cohort, table, fold, n, ensemble, plan) for n, fold in enumerate(folds[: 1 if control else None])
+        jobs += [
+            (task, cohort, table, fold, n, ensemble, plan)
+            for n, fold in enumerate(folds[: 1 if control else None])
         ]
-        parts += [
-            [part.assign(task=task) for part in split] for split in run_parallel(_split, jobs, None, task)
-        ]
+    parts = run_parallel(_split, jobs, "Stacking study")
     return Tables(*(pd.concat(frames, ignore_index=True) for frames in zip(*parts, strict=True)))
 
 
 def _split(
+    task: Task,
     X: pd.DataFrame,
     labels: pd.DataFrame,
     fold: Fold,
@@ -84,7 +82,6 @@ def _split(
     train, test = fold
     y, patients = labels["label"].to_numpy(), labels["patient"].to_numpy()
     fit = fit_fold(ensemble, X, y, fold, patients)
-    log.info("Stacking study: split %d took %.0f s.", number + 1, fit.seconds)
     stack, held = fit.model, X.iloc[test]
     probabilities = dict(_opinions(stack, held, COMBINERS))
     for name, model in _comparators(ensemble, study):
@@ -102,12 +99,13 @@ def _split(
     curves = pd.DataFrame(points, columns=["part", "model", "samples", "accuracy"])
 
     tuned = {TITLES[name]: _describe(settings) for name, settings in stack.chosen_.items()}
-    return Tables(
+    tables = (
         calls.rename_axis("sample_id").reset_index().assign(split=number),
         _attention(stack, held).assign(split=number),
         pd.DataFrame([{**stack.genes_left_, **tuned, "split": number}]),
         curves.astype({"samples": int, "accuracy": float}),
     )
+    return Tables(*(table.assign(task=task) for table in tables))
 
 
 def _opinions(

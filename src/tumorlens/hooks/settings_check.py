@@ -1,21 +1,18 @@
-"""Kedro hooks: check settings before any work, show bad input without a traceback, and link the reports."""
+"""Check every setting before any work starts."""
 
-import posixpath
-import sys
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 from annotated_types import Gt, Lt
 from kedro.config import OmegaConfigLoader
 from kedro.framework.context import KedroContext
 from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
-from kedro.io import DataCatalog
-from kedro.pipeline import Pipeline
 from kedro.validation.type_extractor import TypeExtractor
 
+from tumorlens.compute.settings import Compute
 from tumorlens.errors import InputError
+from tumorlens.hooks.errors import stop
 from tumorlens.methods.registry import METHODS, make_estimator
-from tumorlens.reporting.pages import render_page
 from tumorlens.setting_checks import check_names, check_types
 
 
@@ -28,7 +25,7 @@ class SettingsCheck:
         given = loader["parameters"]
         base = OmegaConfigLoader(loader.conf_source, base_env="base", default_run_env="base")
         declared = base["parameters"]
-        typed = TypeExtractor(dict(pipelines)).extract_types_from_pipelines()
+        typed = {**TypeExtractor(dict(pipelines)).extract_types_from_pipelines(), "compute": Compute}
         try:
             check_names(given, declared)
             check_types(Annotated[float, Gt(0), Lt(1)], given["alpha"], "alpha")  # type: ignore[arg-type]
@@ -42,35 +39,4 @@ class SettingsCheck:
                 if given[method] != declared[method]:
                     make_estimator(method, given[method])
         except InputError as error:
-            _stop(error)
-
-
-class PlainErrors:
-    @hook_impl
-    def on_pipeline_error(self, error: BaseException | None) -> None:
-        while error is not None:
-            if isinstance(error, InputError):
-                _stop(error)
-            error = error.__cause__
-
-
-class ReportIndex:
-    @hook_impl
-    def after_pipeline_run(self, pipeline: Pipeline, catalog: DataCatalog) -> None:
-        """End by printing one path: the run's only report, or a page that links them all."""
-        saved = {
-            name: getattr(catalog.get(name), "saved_page", None) for name in sorted(pipeline.all_outputs())
-        }
-        pages = {name: page for name, page in saved.items() if page}
-        if len(pages) > 1:
-            index: Any = catalog.get("index_report")
-            links = {name: posixpath.relpath(page, index.save_folder) for name, page in pages.items()}
-            index.save(render_page("index.html", pages=links))
-            pages = {"index": index.saved_page}
-        for page in pages.values():
-            print(f"Report: {page}")
-
-
-def _stop(error: InputError) -> NoReturn:
-    print(f"Error: {error}", file=sys.stderr)
-    raise SystemExit(1) from None
+            stop(error)

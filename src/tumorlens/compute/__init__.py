@@ -1,0 +1,1 @@
+"""Where work runs: this process, local cores or a Dask cluster."""
