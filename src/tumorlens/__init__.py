@@ -5,14 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tumorlens.errors import InputError
-    from tumorlens.formats.expression import read_expression
+    from tumorlens.formats.expression import read_chunks, read_expression
     from tumorlens.model.folder import load_model
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "load_model", "read_expression"]
+__all__ = ["InputError", "load_model", "read_chunks", "read_expression"]
 
 # Imported on first use, so that `tumorlens --help` does not wait for pandas.
-_HOMES = {"InputError": "errors", "load_model": "model.folder", "read_expression": "formats.expression"}
+_HOMES = {
+    "InputError": "errors",
+    "load_model": "model.folder",
+    "read_chunks": "formats.expression",
+    "read_expression": "formats.expression",
+}
 
 
 def __getattr__(name: str) -> Any:

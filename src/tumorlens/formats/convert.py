@@ -1,5 +1,6 @@
 """Bring each sample of a Matrix to one scale: linear, per base of gene, summing to a million."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import chain
@@ -14,7 +15,9 @@ from tumorlens.formats.detection import (
     detect_unit,
     find_offset,
 )
-from tumorlens.formats.gene_axis import GeneAxis, map_genes
+from tumorlens.formats.gene_axis import GeneAxis
+from tumorlens.formats.grid import TILE_WIDTH
+from tumorlens.formats.limits import check_held
 from tumorlens.formats.matrix import Matrix
 from tumorlens.formats.numbers import UNREADABLE, looks_numeric
 from tumorlens.formats.samples import Check, Samples
@@ -28,16 +31,32 @@ MAX_SILENT_SHARE = 0.3  # of the genes that every tissue expresses
 _BATCH = 16
 
 
-def convert(matrix: Matrix, unit: Unit | None) -> Samples:
-    """Convert every sample on its own. `unit` is the user's word, used where the file has none."""
-    axis = map_genes(matrix.features, matrix.source)
+def convert(matrix: Matrix, axis: GeneAxis, unit: Unit | None, *, whole: bool) -> Iterator[Samples]:
+    """Convert every sample on its own, and give them `whole` or a few hundred at a time.
+
+    `unit` is the user's word, used where the file has none.
+    """
     converter = _Converter(matrix, axis, _facts(axis), Unit(matrix.unit) if matrix.unit else unit)
-    values = np.empty((len(matrix.samples), len(axis.genes)), dtype=np.float32)
-    starts = range(0, len(values), _BATCH)
-    run = map_in_order if len(axis.rows) >= WHOLE_TRANSCRIPTOME else map  # panels gain nothing from threads
-    batches = run(lambda start: converter.convert_batch(start, values), starts)
-    batches = tqdm(batches, "Converting", len(starts), delay=2, disable=None, leave=False)
-    return Samples.build(matrix.samples, axis.genes, values, list(chain.from_iterable(batches)))
+    kept, step = matrix.kept, samples_a_chunk(len(matrix.features))
+    size = len(kept) if whole else step
+    check_held(matrix.source, size, len(axis.genes))
+    hidden = len(kept) <= step or None
+    with tqdm(
+        desc=matrix.source, total=len(kept), unit=" samples", delay=2, disable=hidden, leave=False
+    ) as bar:
+        for first in range(0, len(kept), size):
+            rows = kept[first : first + size]
+            values = np.empty((len(rows), len(axis.genes)), dtype=np.float32)
+            checks = []
+            for start in range(0, len(rows), step):
+                checks += converter.convert_rows(rows[start : start + step], values[start : start + step])
+                bar.update(first + len(checks) - bar.n)
+            yield Samples.build([matrix.samples[at] for at in rows], axis.genes, values, checks)
+
+
+def samples_a_chunk(features: int) -> int:
+    """A tile's worth, and fewer of a file that lists every transcript."""
+    return TILE_WIDTH if features <= 2**17 else TILE_WIDTH // 8
 
 
 @dataclass(frozen=True)
@@ -47,18 +66,27 @@ class _Converter:
     facts: GeneFacts
     unit: Unit | None
 
-    def convert_batch(self, start: int, out: Values) -> list[Check]:
-        """Write the next samples into their rows of `out`."""
+    def convert_rows(self, rows: list[int], out: Values) -> list[Check]:
+        """Write these samples of the matrix into `out`."""
+        given = self.matrix.values[rows[0] : rows[-1] + 1]
+        if len(given) > len(rows):
+            given = given[np.subtract(rows, rows[0])]
+        cuts = [slice(start, start + _BATCH) for start in range(0, len(rows), _BATCH)]
+        batches = [(rows[cut], given[cut], out[cut]) for cut in cuts]
+        # Panels gain nothing from threads.
+        run = map_in_order if len(batches) > 1 and len(self.axis.rows) >= WHOLE_TRANSCRIPTOME else map
+        return list(chain.from_iterable(run(lambda batch: self._batch(*batch), batches)))
+
+    def _batch(self, rows: list[int], given: Values, out: Values) -> list[Check]:
         # A sample is usually a column of the file: gathering several at once spares the cache.
-        given = self.matrix.values[start : start + _BATCH]
         batch = given if given.flags.c_contiguous else np.ascontiguousarray(given.T).T
         checks = []
-        for at, sample in enumerate(batch, start):
+        for at, sample, converted in zip(rows, batch, out, strict=True):
             checks.append(check := Check(self.matrix.source, self.axis.kind))
             try:
-                out[at] = self._convert(at, sample.take(self.axis.rows), check)
+                converted[:] = self._convert(at, sample.take(self.axis.rows), check)
             except UnusableSampleError as error:
-                out[at], check.problem, check.action = np.nan, str(error), "refused"
+                converted[:], check.problem, check.action = np.nan, str(error), "refused"
         return checks
 
     def _convert(self, at: int, values: Values, check: Check) -> Values:

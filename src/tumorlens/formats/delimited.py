@@ -18,18 +18,18 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from tumorlens.errors import InputError
+from tumorlens.formats.grid import Grid
 from tumorlens.formats.headers import is_annotation_name, is_id_name
 from tumorlens.formats.layout import Layout, find_layout, split_rows
 from tumorlens.formats.limits import check_shape
 from tumorlens.formats.numbers import PADDING, looks_numeric, parse_numbers, uses_decimal_comma
-from tumorlens.formats.sheet import Sheet, find_annotations
+from tumorlens.formats.sheet import MAX_TEXTS, Sheet, find_annotations
 from tumorlens.formats.spans import Spans
 from tumorlens.formats.text import read_blocks
 from tumorlens.formats.threads import map_in_order
 from tumorlens.genes.identifiers import resolve
 
 _Parsed = tuple[NDArray[np.float32], list[pa.Array], dict[int, str]]
-_MOST_BLOCKS = 10_000
 _CONTENT = re.compile(r"^[^!#\n]", re.MULTILINE)
 
 
@@ -54,25 +54,17 @@ def read_delimited(path: Path, wanted: Callable[[list[str]], list[bool]]) -> She
     comma = uses_decimal_comma(first_cells, path.name)
     parser = _Parser(path.name, layout.delimiter, len(header), words, numbers, comma)
 
-    values = np.empty((0, len(numbers)), dtype=np.float32)
+    values = Grid(path.name, len(numbers))
     labels: list[list[pa.Array]] = []
     texts: dict[tuple[int, int], str] = {}
-    height = 0
     for block, cells, bad in parser.parse_all(_skip_lines(chain(head, blocks), skip), skip):
-        for at, cell in bad.items():
-            texts[height + at // len(numbers), at % len(numbers)] = cell
-        if not height:
-            # Room for the whole file, judged by its first block. Memory never written costs nothing.
-            blocks_in_file = min(path.stat().st_size / len(head[0]), _MOST_BLOCKS)
-            values = np.empty((int(len(block) * (1.2 * blocks_in_file + 1)), len(numbers)), np.float32)
-        if height + len(block) > len(values):  # growing in place avoids a second copy of the matrix
-            values.resize((int(1.1 * height) + len(block), len(numbers)), refcheck=False)
-        values[height : height + len(block)] = block
-        height += len(block)
+        for at, cell in bad.items() if len(texts) < MAX_TEXTS else ():
+            texts[values.shape[0] + at // len(numbers), at % len(numbers)] = cell
+        values.append(block)
         labels.append(cells)
     columns = zip(words, zip(*labels, strict=True), strict=True)
     annotations = [(header[at], pc.utf8_trim(pa.concat_arrays(parts), PADDING)) for at, parts in columns]
-    return Sheet(path.name, [header[at] for at in numbers], values[:height], annotations, texts)
+    return Sheet(path.name, [header[at] for at in numbers], values.finish(), annotations, texts)
 
 
 def _first_blocks(blocks: Iterator[str]) -> list[str]:
@@ -179,8 +171,8 @@ class _Parser:
         if not any(cells) or line.startswith(("#", "!")) or _is_note(cells):
             return []
         raise InputError(
-            f"Line {number} of {self.name} has {len(cells)} cells where {width} were expected. "
-            "The file may be cut short, or a cell may hold the delimiter without quotes around it."
+            f"Line {number} of {self.name} has {len(cells)} cell{'s' * (len(cells) > 1)} where {width} were "
+            "expected. The file may be cut short, or a cell may hold the delimiter without quotes around it."
         )
 
 

@@ -1,7 +1,7 @@
 """Read expression from files, folders or a data frame, whatever the format, ids and unit."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,12 @@ from tumorlens.formats.delimited import read_delimited
 from tumorlens.formats.files import find_files, name_samples
 from tumorlens.formats.frames import read_frame, read_h5ad, read_parquet
 from tumorlens.formats.gdc import find_sheets, read_gdc_files
+from tumorlens.formats.gene_axis import GeneAxis, map_genes
+from tumorlens.formats.grid import TILE_WIDTH, ScratchError
 from tumorlens.formats.matrix import Matrix, orient
 from tumorlens.formats.quantifiers import check_strand, needed_columns, read_quantified
 from tumorlens.formats.receipts import unchanged_checks, with_receipt
-from tumorlens.formats.samples import Samples, join_samples
+from tumorlens.formats.samples import Samples, join_samples, register_ids
 from tumorlens.formats.transcripts import genes_of_transcripts, read_tx2gene
 from tumorlens.formats.units import Unit, parse_unit
 
@@ -26,6 +28,8 @@ logger = logging.getLogger(__name__)
 Paths = str | Path | Iterable[str | Path]
 _READERS = {".parquet": read_parquet, ".pq": read_parquet, ".h5ad": read_h5ad}
 _FRAME = "DataFrame"
+_FIGURE = r"-?\d[\d.,]*(e[-+]\d+)?"
+_CITATIONS = (".nbib", ".ris", ".xml")
 
 
 def read_samples(
@@ -44,25 +48,25 @@ def read_samples(
 
     A bad sample, or an unreadable file among several, is kept with its `problem` in the checks.
     """
-    unit = parse_unit(units)
-    check_strand(strand)
-    given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    files = find_files(given)
-    transcripts = read_tx2gene(tx2gene) if tx2gene else None
-    listed = _gdc_names(given, sheet)
-    parts = []
-    named = zip(files, name_samples(files), strict=True)
-    for file, name in tqdm(named, "Reading", len(files), delay=2, disable=None, leave=False):
-        sample = listed.get(file.name.removesuffix(".gz"), name)
-        try:
-            parts.append(_read_file(file, sample, unit, strand, transcripts))
-        except InputError as error:
-            if len(files) == 1:
-                raise
-            parts.append(Samples.refused(sample, file.name, str(error)))
-    samples = join_samples(parts)
+    samples = join_samples(list(_read(paths, units, strand, tx2gene, sheet, whole=True)))
     _log(samples.checks)
     return samples
+
+
+def read_chunks(
+    paths: Paths,
+    *,
+    units: str | None = None,
+    strand: str | None = None,
+    tx2gene: str | Path | None = None,
+    sheet: str | Path | None = None,
+) -> Iterator[Samples]:
+    """The samples of `read_samples`, a few hundred at a time, so that memory does not grow with the input."""
+    checks = []
+    for chunk in _gathered(_read(paths, units, strand, tx2gene, sheet, whole=False)):
+        checks.append(chunk.checks)
+        yield chunk
+    _log(pd.concat(checks))
 
 
 def read_expression(
@@ -94,7 +98,7 @@ def as_samples(frame: pd.DataFrame, *, units: str | None = None) -> Samples:
         parts.append(Samples.build(ids, kept.columns, values, [c for c in checks if c]))
     if not same.any() or not same.all():
         matrix = orient(read_frame(frame[~same] if same.any() else frame, _FRAME))
-        parts.append(convert(_to_genes(matrix, None), unit))
+        parts.extend(convert(matrix, _gene_axis(matrix, None), unit, whole=True))
     samples = join_samples(parts)
     if len(parts) == 1:
         return samples
@@ -103,23 +107,73 @@ def as_samples(frame: pd.DataFrame, *, units: str | None = None) -> Samples:
     return Samples(samples.values.loc[order], samples.checks.loc[order])
 
 
-def _read_file(
-    file: Path, sample: str, unit: Unit | None, strand: str | None, tx2gene: dict[str, str] | None
-) -> Samples:
+def _read(
+    paths: Paths,
+    units: str | None,
+    strand: str | None,
+    tx2gene: str | Path | None,
+    sheet: str | Path | None,
+    *,
+    whole: bool,
+) -> Iterator[Samples]:
+    """Each file's samples in turn, `whole` or in chunks."""
+    unit = parse_unit(units)
+    check_strand(strand)
+    given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+    files = find_files(given)
+    transcripts = read_tx2gene(tx2gene) if tx2gene else None
+    listed = _gdc_names(given, sheet)
+    seen: dict[str, str] = {}
+    named = zip(files, name_samples(files), strict=True)
+    hidden = len(files) == 1 or None
+    for file, name in tqdm(named, "Reading", len(files), unit=" files", delay=2, disable=hidden, leave=False):
+        sample = listed.get(file.name.removesuffix(".gz"), name)
+        try:
+            matrix = _read_file(file, sample, unit, strand)
+            axis = _gene_axis(matrix, transcripts)
+        except InputError as error:
+            if len(files) == 1 or isinstance(error, ScratchError):
+                raise
+            register_ids(seen, [(sample, file.name)])
+            yield Samples.refused(sample, file.name, str(error))
+        else:
+            register_ids(seen, ((matrix.samples[at], file.name) for at in matrix.kept))
+            yield from convert(matrix, axis, unit, whole=whole)
+            del matrix  # and with it the scratch file, before the next is written
+
+
+def _gathered(parts: Iterator[Samples]) -> Iterator[Samples]:
+    """Join the samples of small files into chunks."""
+    waiting, count = [], 0
+    for part in parts:
+        waiting.append(part)
+        count += len(part.checks)
+        if count >= TILE_WIDTH:
+            yield join_samples(waiting)
+            waiting, count = [], 0
+    if waiting:
+        yield join_samples(waiting)
+
+
+def _read_file(file: Path, sample: str, unit: Unit | None, strand: str | None) -> Matrix:
+    if file.name.lower().removesuffix(".gz").endswith(_CITATIONS):
+        raise InputError(
+            f"{file.name} looks like abstracts, but gene expression was expected. For abstracts, give "
+            "--model a folder from 'tumorlens train rgat'."
+        )
     measure = unit.measure if unit else None
     if reader := _READERS.get(file.suffix.lower()):
         sheet = reader(file)
     else:
         sheet = read_delimited(file, lambda header: needed_columns(header, measure, strand))
-    matrix = read_quantified(sheet, sample, measure, strand) or orient(sheet)
-    return convert(_to_genes(matrix, tx2gene), unit)
+    return read_quantified(sheet, sample, measure, strand) or orient(sheet)
 
 
-def _to_genes(matrix: Matrix, tx2gene: dict[str, str] | None) -> Matrix:
+def _gene_axis(matrix: Matrix, tx2gene: dict[str, str] | None) -> GeneAxis:
     if genes := genes_of_transcripts(matrix.features, tx2gene, matrix.source):
         matrix.features = genes
         matrix.notes.append(f"mapped {sum(map(bool, genes)):,} of {len(genes):,} transcripts")
-    return matrix
+    return map_genes(matrix.features, matrix.source)
 
 
 def _gdc_names(given: list[Path], sheet: str | Path | None) -> dict[str, str]:
@@ -136,10 +190,13 @@ def _gdc_names(given: list[Path], sheet: str | Path | None) -> dict[str, str]:
 def _log(checks: pd.DataFrame) -> None:
     usable = checks[checks["problem"] == ""]
     for (ids, unit, action), group in usable.groupby(["ids", "unit", "action"], sort=False):
-        genes = group["genes"].max()
-        logger.info("Read %d sample(s): %d genes, %s, %s; %s.", len(group), genes, ids, unit, action)
+        count, genes = f"{len(group):,} sample{'s' * (len(group) > 1)}", f"{group['genes'].max():,}"
+        logger.info("Read %s: %s genes, %s, %s; %s.", count, genes, ids, unit, action)
     refused = checks["problem"][checks["problem"] != ""]
-    for sample, problem in refused.head(10).items():
-        logger.warning("Cannot use %s. %s", sample, problem)
-    if len(refused) > 10:
-        logger.warning("Cannot use %d more samples.", len(refused) - 10)
+    # Problems that differ only in their figures have one cause.
+    causes = [group for _, group in refused.groupby(refused.str.replace(_FIGURE, "", regex=True), sort=False)]
+    for group in causes[:10]:
+        others = f" The same holds for {len(group) - 1:,} more." if len(group) > 1 else ""
+        logger.warning("Cannot use %s. %s%s", group.index[0], group.iloc[0], others)
+    if len(causes) > 10:
+        logger.warning("Cannot use %d more, for other causes.", sum(map(len, causes[10:])))

@@ -60,7 +60,11 @@ def spread_out(count: int) -> NDArray[np.intp]:
 
 def id_kind(ids: Sequence[str]) -> str:
     """What most of these ids look like, in words."""
-    some = [ids[at] for at in spread_out(len(ids)) if ids[at]]
+    return _kind(tuple(ids[at] for at in spread_out(len(ids)).tolist() if ids[at]))
+
+
+@lru_cache(maxsize=16)
+def _kind(some: tuple[str, ...]) -> str:
     kinds = Counter(
         next((kind for kind, form in _KINDS.items() if form.fullmatch(name)), _SYMBOLS) for name in some
     )
@@ -93,7 +97,7 @@ def gene_evidence(ids: Sequence[str], count: int) -> float:
 def map_genes(ids: Sequence[str], name: str) -> GeneAxis:
     """Map the ids to gene keys, or refuse the file called `name` and say what they look like."""
     axis = _map_genes(tuple(ids))
-    example = next((i for i in ids[len(ids) // 2 :] if i), "")
+    example = next((i for i in map(ids.__getitem__, range(len(ids) // 2, len(ids))) if i), "")
     few = len(axis.rows) < max(0.05 * len(ids), 1)
     # Most mouse symbols are human ones in lower case; other capitalised words are not.
     if axis.kind in _REMEDIES and not (few and axis.kind == _MOUSE_SYMBOLS):

@@ -4,8 +4,10 @@ from tumorlens.errors import InputError
 
 MAX_SAMPLES = 200_000
 MAX_ROWS = 1_000_000  # GENCODE lists about half a million transcripts
-MAX_CELLS = 2_000_000_000
-MAX_BYTES = 16 * 2**30  # after decompression
+MAX_CELLS = 20_000_000_000
+MAX_HELD_CELLS = 2_000_000_000  # in memory at once, as for training
+MAX_BYTES = 256 * 2**30  # after decompression
+MAX_WORKBOOK_BYTES = 16 * 2**30  # a workbook is unpacked in memory
 MAX_LINE_BYTES = 64 * 2**20
 MAX_EXPANSION = 200  # real matrices compress 3 to 20 times
 MAX_TABLE_BYTES = 512 * 2**20  # labels and other tables that are read whole
@@ -24,6 +26,15 @@ def check_shape(name: str, rows: int, columns: int) -> None:
     """Refuse a matrix that is too large whichever way round it is."""
     check_limit(name, max(rows, columns), MAX_ROWS, "rows or columns")
     check_limit(name, rows * columns, MAX_CELLS, "cells")
+
+
+def check_held(name: str, rows: int, columns: int) -> None:
+    """Refuse a matrix that is too large to hold whole."""
+    if rows * columns > MAX_HELD_CELLS:
+        raise InputError(
+            f"{name} has more than {MAX_HELD_CELLS:,} cells, the most that tumorlens holds in memory. "
+            "Give fewer samples. Only predict takes more: in Python, through tumorlens.read_chunks."
+        )
 
 
 def check_size(name: str, size: int, on_disk: int) -> None:

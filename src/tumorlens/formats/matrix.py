@@ -1,14 +1,15 @@
 """Decide which way round a Sheet is, and which of its columns holds the ids."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from tumorlens.errors import InputError
 from tumorlens.formats.gene_axis import counts_up, gene_evidence, spread_out
+from tumorlens.formats.grid import TILE_WIDTH, Cells
 from tumorlens.formats.headers import is_quantity_name, is_summary_name, plain_name
 from tumorlens.formats.limits import MAX_SAMPLES, check_limit
 from tumorlens.formats.sheet import Sheet
@@ -18,21 +19,26 @@ _BAM = re.compile(r"[._]?(Aligned)?(\.sortedByCoord)?(\.out|\.sorted)?\.(bam|sam
 
 @dataclass
 class Matrix:
-    """Samples by features, as the file gave them."""
+    """Samples by features, as the file gave them. `skipped` are the rows that are not samples after all."""
 
     source: str
     samples: list[str]
-    features: list[str]
-    values: NDArray[np.float32]
+    features: Sequence[str]
+    values: Cells
     texts: dict[tuple[int, int], str] = field(default_factory=dict)  # (sample, feature): bad cell
     unit: str | None = None  # what the format itself says that the values are
     depth: float | None = None  # reads, when a one-sample file gives them beside an abundance
     notes: list[str] = field(default_factory=list)
+    skipped: set[int] = field(default_factory=set)
+
+    @property
+    def kept(self) -> list[int]:
+        return [at for at in range(len(self.samples)) if at not in self.skipped]
 
 
 def gene_column(sheet: Sheet) -> tuple[float, pa.Array]:
     """The annotation column that looks most like genes, and the evidence for it."""
-    some = spread_out(len(sheet.values))
+    some = spread_out(sheet.values.shape[0])
     best, cells = -1.0, sheet.annotations[0][1]
     for header, column in sheet.annotations:
         if is_quantity_name(header):
@@ -46,7 +52,7 @@ def gene_column(sheet: Sheet) -> tuple[float, pa.Array]:
 
 def orient(sheet: Sheet) -> Matrix:
     """The sheet as samples by features, whichever way round it was written."""
-    if not sheet.values.size:
+    if 0 in sheet.values.shape:
         raise InputError(
             f"{sheet.name} holds no numbers. Expected a matrix of genes and samples, with ids in "
             "its first column and its header."
@@ -101,15 +107,11 @@ def _without_bam_paths(names: list[str]) -> list[str]:
 
 def _only_samples(matrix: Matrix) -> Matrix:
     """Drop summaries, and the blank rows and columns that spreadsheets leave."""
-    kept = [
-        at
-        for at, name in enumerate(matrix.samples)
-        if not is_summary_name(name) and ((name and name[0] != "#") or np.isfinite(matrix.values[at]).any())
-    ]
-    if len(kept) < len(matrix.samples):
-        moved = {old: new for new, old in enumerate(kept)}
-        matrix.texts = {(moved[s], f): t for (s, f), t in matrix.texts.items() if s in moved}
-        matrix.samples, matrix.values = [matrix.samples[at] for at in kept], matrix.values[kept]
-    if not kept:
+    matrix.skipped = {at for at, name in enumerate(matrix.samples) if is_summary_name(name)}
+    unnamed = {at for at, name in enumerate(matrix.samples) if not name or name[0] == "#"}
+    for start in {at - at % TILE_WIDTH for at in unnamed}:
+        blank = ~np.isfinite(matrix.values[start : start + TILE_WIDTH]).any(axis=1)
+        matrix.skipped |= unnamed.intersection((start + np.flatnonzero(blank)).tolist())
+    if not matrix.kept:
         raise InputError(f"{matrix.source} holds no samples. Check that it is the right file.")
     return matrix

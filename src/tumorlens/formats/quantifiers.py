@@ -1,6 +1,10 @@
 """One-sample files from STAR, HTSeq, RSEM, salmon, kallisto and the GDC: pick the column to use."""
 
+from dataclasses import dataclass
+from functools import lru_cache
+
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from tumorlens.errors import InputError
@@ -60,7 +64,7 @@ def read_quantified(sheet: Sheet, sample: str, unit: str | None, strand: str | N
         matrix.notes.append(f"read the column {sheet.columns[column]}")
     reads = next((name for name in _READS if name in names), None)
     if reads and stated != "counts":
-        matrix.depth = float(np.nansum(sheet.values[:, names.index(reads)], dtype=np.float64))
+        matrix.depth = float(np.nansum(_column(sheet, names.index(reads)), dtype=np.float64))
     return matrix
 
 
@@ -75,7 +79,7 @@ def _read_headerless(sheet: Sheet, sample: str, strand: str | None) -> Matrix:
     if strand:
         why = "as asked"
     else:
-        strand, why = _choose_strand(sheet.values[[not name.startswith("N_") for name in ids]])
+        strand, why = _choose_strand(sheet.values[:][[not name.startswith("N_") for name in ids]])
     matrix = _one_sample(sheet, sample, STRANDS.index(strand))
     matrix.unit = "counts"
     matrix.notes.append(f"read the {strand} column ({why})")
@@ -94,5 +98,26 @@ def _choose_strand(counts: NDArray[np.float32]) -> tuple[str, str]:
 def _one_sample(sheet: Sheet, sample: str, column: int) -> Matrix:
     texts = {(0, row): cell for (row, at), cell in sheet.texts.items() if at == column}
     ids = gene_column(sheet)[1] if len(sheet.annotations) > 1 else sheet.annotations[0][1]
-    features = ids.to_numpy(zero_copy_only=False).tolist()
-    return Matrix(sheet.name, [sample], features, sheet.values[:, [column]].T, texts)
+    return Matrix(sheet.name, [sample], _names(_Ids(ids)), _column(sheet, column), texts)
+
+
+@dataclass(frozen=True)
+class _Ids:
+    cells: pa.Array
+
+    def __hash__(self) -> int:
+        return len(self.cells)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Ids) and bool(self.cells.equals(other.cells))
+
+
+@lru_cache(
+    maxsize=4
+)  # the files of one cohort share their ids, and Arrow compares them without making strings
+def _names(ids: _Ids) -> tuple[str, ...]:
+    return tuple(ids.cells.to_numpy(zero_copy_only=False))
+
+
+def _column(sheet: Sheet, at: int) -> NDArray[np.float32]:
+    return sheet.values.T[at : at + 1]

@@ -1,7 +1,6 @@
 """Samples on one scale, with a record of what was found in each and done to it."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tumorlens.errors import InputError
-from tumorlens.formats.limits import MAX_CELLS, MAX_SAMPLES, check_limit
+from tumorlens.formats.limits import MAX_SAMPLES, check_held, check_limit
 
 
 @dataclass
@@ -62,13 +61,12 @@ class Samples:
 def join_samples(parts: Sequence[Samples]) -> Samples:
     """All the samples in order, over the union of their genes. Ids must be present and unique."""
     checks = pd.concat([part.checks for part in parts])
-    check_limit("The input", len(checks), MAX_SAMPLES, "samples")
-    _check_ids(checks)
+    register_ids({}, zip(checks.index, checks["source"], strict=True))
     if len(parts) == 1:
         return parts[0]
     axes = {id(part.values.columns): part.values.columns for part in parts}
     genes = pd.Index(sorted(set().union(*axes.values())), dtype=object)
-    check_limit("The input", len(checks) * len(genes), MAX_CELLS, "cells")
+    check_held("The input", len(checks), len(genes))
     places = {key: genes.get_indexer(axis) for key, axis in axes.items()}
     values = np.full((len(checks), len(genes)), np.nan, dtype=np.float32)
     start = 0
@@ -79,15 +77,21 @@ def join_samples(parts: Sequence[Samples]) -> Samples:
     return Samples(pd.DataFrame(values, index=checks.index, columns=genes, copy=False), checks)
 
 
-def _check_ids(checks: pd.DataFrame) -> None:
-    if "" in checks.index:
-        source = checks["source"][checks.index == ""].iloc[0]
-        raise InputError(f"A sample in {source} has values but no id. Give every sample an id.")
-    repeated = [name for name, times in Counter(checks.index).items() if times > 1]
+def register_ids(seen: dict[str, str], samples: Iterable[tuple[str, str]]) -> None:
+    """Add pairs of id and source to `seen`, refusing an id that is empty or is there already."""
+    repeated: dict[str, str] = {}
+    for name, source in samples:
+        if name == "":
+            raise InputError(f"A sample in {source} has values but no id. Give every sample an id.")
+        if name in seen:
+            repeated.setdefault(name, source)
+        seen.setdefault(name, source)
+    check_limit("The input", len(seen), MAX_SAMPLES, "samples")
     if repeated:
-        sources = " and ".join(checks["source"][checks.index == repeated[0]].unique()[:3])
+        name, source = next(iter(repeated.items()))
+        sources = " and ".join(dict.fromkeys([seen[name], source]))
         others = f", as do {len(repeated) - 1:,} other ids" if len(repeated) > 1 else ""
         raise InputError(
-            f"Duplicate sample id: {repeated[0]!r} occurs more than once in {sources}{others}. "
+            f"Duplicate sample id: {name!r} occurs more than once in {sources}{others}. "
             "Give each sample its own id."
         )

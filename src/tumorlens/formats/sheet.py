@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from tumorlens.formats.grid import Cells
 from tumorlens.formats.headers import is_annotation_name
 from tumorlens.formats.numbers import MISSING, looks_numeric
 from tumorlens.genes.identifiers import resolve
+
+MAX_TEXTS = 500_000  # bad cells kept for quoting; a file may hold billions
 
 
 @dataclass
@@ -18,7 +19,7 @@ class Sheet:
 
     name: str
     columns: list[str]
-    values: NDArray[np.float32]
+    values: Cells
     annotations: list[tuple[str, pa.Array]]
     texts: dict[tuple[int, int], str] = field(default_factory=dict)
 

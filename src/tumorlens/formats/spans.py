@@ -37,7 +37,8 @@ class Spans:
 
     def text(self, column: int) -> pa.Array:
         """One column as strings."""
-        return _with_gaps(self.data, self.starts[:, column], self.ends[:, column]).drop_null()
+        cells = _with_gaps(self.data, self.starts[:, column], self.ends[:, column]).drop_null()
+        return pa.concat_arrays([cells])  # a copy, or a block of one line would stay alive for its id
 
     def numbers(self, columns: NDArray[np.intp], decimal_comma: bool) -> NDArray[np.float32] | None:
         """Some columns as numbers, or None if a cell is neither a plain number, empty nor NA."""

@@ -10,7 +10,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tumorlens.errors import InputError
-from tumorlens.formats.limits import MAX_LINE_BYTES, check_limit, check_shape, check_size
+from tumorlens.formats.limits import (
+    MAX_LINE_BYTES,
+    MAX_WORKBOOK_BYTES,
+    check_held,
+    check_limit,
+    check_shape,
+    check_size,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -58,12 +65,14 @@ def _workbook_text(path: Path) -> str:
     if path.suffix.lower() != ".xls":
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
+        check_limit(path.name, unpacked, MAX_WORKBOOK_BYTES, "bytes of data")
         check_size(path.name, unpacked, path.stat().st_size)
     try:
         book = CalamineWorkbook.from_path(path)
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         check_shape(path.name, sheet.height, sheet.width)
+        check_held(path.name, sheet.height, sheet.width)
         if len(book.sheet_names) > 1:
             logger.info("Reading the sheet %r, the largest in %s.", sheet.name, path.name)
         rows = sheet.to_python()

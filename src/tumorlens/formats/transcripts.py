@@ -1,6 +1,7 @@
 """Name the gene of each transcript, so that transcript-level files can be summed to genes."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from tumorlens.errors import InputError
@@ -26,7 +27,7 @@ def read_tx2gene(path: str | Path) -> dict[str, str]:
     return {_unversioned(row[transcript]): row[gene] for row in rows if len(row) >= len(columns)}
 
 
-def genes_of_transcripts(ids: list[str], tx2gene: dict[str, str] | None, name: str) -> list[str] | None:
+def genes_of_transcripts(ids: Sequence[str], tx2gene: dict[str, str] | None, name: str) -> list[str] | None:
     """A gene id for each transcript ("" if unknown), or None if the ids are not transcripts."""
     some = [ids[at] for at in spread_out(len(ids))]
     if id_kind(ids) != TRANSCRIPTS:

@@ -1,5 +1,6 @@
 """Checks of a call against what the laboratory knows of the patient: sex and biopsy site."""
 
+import logging
 import re
 
 import numpy as np
@@ -9,8 +10,12 @@ from tumorlens.errors import InputError
 from tumorlens.model.markers import coding_tpm
 from tumorlens.model.tumour_types import tumour_type
 
+log = logging.getLogger(__name__)
+
 _Y_GENES = ["RPS4Y1", "DDX3Y", "KDM5D", "EIF1AY"]
 _SEXES = {"f": "female", "female": "female", "woman": "female", "m": "male", "male": "male", "man": "male"}
+# "Breast, primary" needs no warning about metastases, but "liver, unknown primary" does.
+_PRIMARY = re.compile(r"^(?!.*(unknown|occult|\bmet|\bno|\?)).*\bprimary\b", re.IGNORECASE)
 _COLUMNS = {"sex": ("sex", "gender"), "site": ("site", "biopsy_site", "biopsy site")}
 
 
@@ -23,8 +28,8 @@ def expressed_sex(X: pd.DataFrame) -> pd.Series:
     return pd.Series(np.select([y >= 5, y < 0.3], ["male", "female"], ""), X.index)
 
 
-def clinical_facts(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
-    """The columns ``sex`` and ``site`` of a user's samples table, for ``ids``."""
+def clinical_facts(table: pd.DataFrame) -> pd.DataFrame:
+    """The columns ``sex`` and ``site`` of a user's samples table, by sample id."""
     if "sample_id" in table:
         table = table.set_index("sample_id")
     table = table.rename(columns=lambda name: str(name).strip().lower(), index=str)
@@ -33,13 +38,14 @@ def clinical_facts(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
         raise InputError(
             f"The samples table needs a column 'sex' or 'site'; it has {', '.join(table.columns)}."
         )
-    if not table.index.isin(ids).any():
-        raise InputError(
-            f"No id in the samples table (such as '{table.index[0]}') is in the data (such as '{ids[0]}')."
-        )
     facts = pd.DataFrame({fact: table[name] if name else "" for fact, name in found.items()}, table.index)
-    facts = facts.reindex(ids).fillna("").astype(str)
-    return facts.assign(sex=[_SEXES.get(sex.strip().lower(), sex) for sex in facts["sex"]])
+    facts = facts.fillna("").astype(str)
+    facts["sex"] = [_SEXES.get(sex.strip().lower(), sex) for sex in facts["sex"]]
+    if unread := sorted(set(facts["sex"]) - {"", *_SEXES}):
+        log.warning(
+            "Sex is checked only where it is F or M, so not where it is '%s'.", "', '".join(unread[:5])
+        )
+    return facts
 
 
 def flag(label: str, sex: str, site: str, seen_sex: str) -> str:
@@ -53,8 +59,6 @@ def flag(label: str, sex: str, site: str, seen_sex: str) -> str:
         flags.append(f"{label} is impossible in a {sex} patient.")
     elif sex not in _SEXES and kind.sex == "female" and seen_sex == "male":
         flags.append(f"{label} is a tumour of women, but Y genes are expressed.")
-    if kind.organ and re.search(kind.organ, site, re.IGNORECASE):
-        flags.append(
-            f"The call is the biopsied organ ({site}); the tissue around a metastasis can cause this."
-        )
+    if kind.organ and re.search(rf"\b({kind.organ})", site, re.IGNORECASE) and not _PRIMARY.search(site):
+        flags.append(f"The call is the biopsied organ ({site}): doubt it if this is a metastasis.")
     return " ".join(flags)

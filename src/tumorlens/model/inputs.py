@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from tumorlens.errors import InputError
-from tumorlens.formats.expression import read_samples
+from tumorlens.formats.expression import read_chunks, read_samples
 from tumorlens.formats.labels import read_labels, read_sample_table
 from tumorlens.formats.samples import Samples
 from tumorlens.model.model import Model
@@ -58,7 +58,11 @@ def predict_files(
 ) -> Result:
     """One bad sample never stops the others, but input with no usable sample is an error."""
     clinical = read_sample_table(samples) if samples else None
-    data = read_data(paths, reading, text=model.genes is None, sheet=samples)
+    data = (
+        read_chunks(paths, **vars(reading), sheet=samples)
+        if model.genes
+        else read_data(paths, reading, text=True)
+    )
     if clinical is not None and "file_id" in clinical:
         clinical = None  # a GDC sheet names the samples, and says nothing of sex or site
     result = model.analyse(data, alpha, clinical=clinical)

@@ -1,5 +1,6 @@
 """What a user holds: a fitted estimator with its calibration, its limits and its provenance."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -56,37 +57,51 @@ class Model:
         return getattr(self.estimator, "genes_", None)
 
     def predict(
-        self, samples: Input, alpha: float = 0.1, *, clinical: pd.DataFrame | None = None
+        self, samples: Input | Iterator[Input], alpha: float = 0.1, *, clinical: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """The table of predictions.tsv: one row for each sample, in order."""
         return self.analyse(samples, alpha, clinical=clinical, reasons=False).predictions
 
-    def predict_proba(self, samples: Input) -> pd.DataFrame:
+    def predict_proba(self, samples: Input | Iterator[Input]) -> pd.DataFrame:
         """The table of probabilities.tsv."""
         return self.analyse(samples, reasons=False).probabilities
 
     def analyse(
         self,
-        samples: Input,
+        samples: Input | Iterator[Input],
         alpha: float = 0.1,
         *,
         clinical: pd.DataFrame | None = None,
         reasons: bool = True,
     ) -> Result:
-        """Every table at once. ``clinical`` gives each sample's ``sex`` and biopsy ``site``."""
+        """Every table at once. ``clinical`` gives each sample's ``sex`` and biopsy ``site``.
+
+        ``samples`` may be an iterator of chunks, as from ``read_chunks``. Only their results are kept.
+        """
         if not 0 < alpha < 1:
             raise InputError(f"alpha is {alpha}, but must lie between 0 and 1: 0.1 gives 90% sets.")
-        X, checks = self.screen(samples)
-        facts = (
-            pd.DataFrame({"sex": "", "site": ""}, X.index)
-            if clinical is None
-            else clinical_facts(clinical, X.index)
-        )
-        chunks = [slice(start, start + CHUNK) for start in range(0, len(X), CHUNK)]
-        progress = tqdm(chunks, "Predicting", unit="batch", leave=False, delay=2, disable=None)
-        return Result.join(
-            [self._analyse(X[rows], checks[rows], facts[rows], alpha, reasons) for rows in progress]
-        )
+        facts = pd.DataFrame(columns=["sex", "site"]) if clinical is None else clinical_facts(clinical)
+        parts = [
+            self._analyse(X, checks, facts.reindex(X.index, fill_value=""), alpha, reasons)
+            for X, checks in self._screened(samples)
+        ]
+        if not parts:
+            raise InputError("There are no samples. What read_chunks returns can be used only once.")
+        result = Result.join(parts)
+        ids = result.predictions["sample_id"]
+        if clinical is not None and not ids.isin(facts.index).any():
+            example = next(iter(facts.index), "")
+            raise InputError(
+                f"No id in the samples table (such as '{example}') is in the data (such as '{ids[0]}')."
+            )
+        return result
+
+    def _screened(self, samples: Input | Iterator[Input]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        for part in samples if isinstance(samples, Iterator) else [samples]:
+            X, checks = self.screen(part)
+            starts, hidden = range(0, len(X), CHUNK), len(X) <= 2 * CHUNK or None
+            for start in tqdm(starts, "Predicting", unit="batch", leave=False, delay=2, disable=hidden):
+                yield X[start : start + CHUNK], checks[start : start + CHUNK]
 
     def screen(self, samples: Input) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The estimator's input, and input checks whose ``problem`` says why a sample cannot be scored."""
@@ -94,14 +109,15 @@ class Model:
             return as_texts(samples)
         samples = samples if isinstance(samples, Samples) else as_samples(samples)
         X, checks, total = samples.values, samples.checks.copy(), len(self.genes)
-        wanted = X.columns.isin(self.genes)
-        found = np.array([np.count_nonzero(wanted & ~np.isnan(row)) for row in X.to_numpy()])
+        wanted = np.flatnonzero(X.columns.isin(self.genes))
+        found = np.array([np.count_nonzero(~np.isnan(row.take(wanted))) for row in X.to_numpy()])
         needed = max(2, int(np.ceil(MIN_GENE_SHARE * total)))
+        hint = " For a pancreatic panel, use --model pdac." if "PAAD" in self.classes else ""
         checks["problem"] = [
             problem
             or (
                 f"Only {n:,} of the model's {total:,} genes were found, and it needs {needed:,}. Give the "
-                "whole transcriptome, or train a model on this panel."
+                f"whole transcriptome, or train a model on this panel.{hint}"
                 if n < needed
                 else ""
             )
@@ -155,7 +171,7 @@ class Model:
         self, X: pd.DataFrame, checks: pd.DataFrame, facts: pd.DataFrame, alpha: float, reasons: bool
     ) -> Result:
         usable = (checks["problem"] == "").to_numpy()
-        good, present = X[usable], checks["model_share"].to_numpy()[usable]
+        good, present = X if usable.all() else X[usable], checks["model_share"].to_numpy()[usable]
         calls, probabilities = self.score(good, present, alpha)
         calls = add_pancreatic_context(self, good, calls, alpha).reindex(X.index)
         calls.loc[~usable, "status"], calls.loc[~usable, "reason"] = "refused", checks["problem"]
