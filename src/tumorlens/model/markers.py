@@ -1,8 +1,11 @@
 """Familiar marker genes, and their usual range in each type that a model was trained on."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
+from tumorlens.genes.columns import take_genes
 from tumorlens.genes.table import gene_table
 from tumorlens.model.tumour_types import MARKER_GENES, tumour_type
 
@@ -15,17 +18,23 @@ Ranges = dict[str, dict[str, list[float]]]
 
 
 def is_whole(X: pd.DataFrame) -> np.ndarray:
-    return np.asarray((~np.isnan(X.to_numpy())).sum(axis=1) >= WHOLE_TRANSCRIPTOME)
+    gaps = [np.count_nonzero(np.isnan(row)) for row in X.to_numpy()]
+    return X.shape[1] - np.array(gaps, dtype=int) >= WHOLE_TRANSCRIPTOME
 
 
 def coding_tpm(X: pd.DataFrame, genes: list[str]) -> pd.DataFrame:
     """``genes`` per million nuclear protein-coding transcripts, which library preparation changes least."""
-    table = gene_table()
-    counted = X.columns.isin(table.index[table["coding"] == 1]) & ~X.columns.str.startswith("MT-")
-    values = X.to_numpy()
-    total = np.sum(values, axis=1, where=counted & ~np.isnan(values), dtype=float)
+    counted = np.flatnonzero(_nuclear_coding().get_indexer(X.columns) >= 0)
+    # A row at a time stays in the processor's cache. fmax turns a missing value into zero.
+    total = np.array([np.fmax(row.take(counted), 0).sum(dtype=float) for row in X.to_numpy()])
     total[~is_whole(X)] = np.nan
-    return X.reindex(columns=genes).mul(1e6 / np.maximum(total, 1e-9), axis=0)
+    return pd.DataFrame(take_genes(X, genes) * (1e6 / np.maximum(total, 1e-9))[:, None], X.index, genes)
+
+
+@cache
+def _nuclear_coding() -> pd.Index:
+    coding = gene_table().index[gene_table()["coding"] == 1]
+    return coding[~coding.str.startswith("MT-")]
 
 
 def marker_ranges(X: pd.DataFrame, y: pd.Series) -> Ranges:

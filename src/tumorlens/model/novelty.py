@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save_file
 
+from tumorlens.genes.columns import take_genes
 from tumorlens.transforms.normalise import within_sample_ranks
 
 MAX_GENES = 2000
@@ -33,8 +34,8 @@ class Novelty:
     @classmethod
     def fit(cls, X: pd.DataFrame, y: pd.Series, genes: list[str], classes: np.ndarray) -> Self:
         def centroids(chosen: list[str]) -> pd.DataFrame:
-            by_class = (X.iloc[np.flatnonzero(y == name)[:300]].reindex(columns=chosen) for name in classes)
-            return pd.DataFrame([pd.DataFrame(_ranks(part)).mean() for part in by_class]).set_axis(
+            by_class = (X.iloc[np.flatnonzero(y == name)[:300]] for name in classes)
+            return pd.DataFrame([pd.DataFrame(_ranks(part, chosen)).mean() for part in by_class]).set_axis(
                 chosen, axis=1
             )
 
@@ -43,7 +44,7 @@ class Novelty:
         return cls(telling, table.fillna(table.mean()).to_numpy(np.float32))
 
     def scores(self, X: pd.DataFrame, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        ranks = _ranks(X.reindex(columns=self.genes))
+        ranks = _ranks(X, self.genes)
         usual, own = self.centroids.mean(axis=0), self.centroids[calls]
         return _correlation(ranks, own), _correlation(ranks - usual, own - usual)
 
@@ -62,11 +63,12 @@ class Novelty:
     def reasons(self, X: pd.DataFrame, calls: np.ndarray) -> list[str]:
         """Why each sample is unknown; empty where it is not."""
         return [
-            f"{UNLIKE_ANY} (correlation {overall:.2f}, expected over {self.overall_floor:.2f}). Check "
-            "that gene ids and values belong together."
+            f"{UNLIKE_ANY} (correlation {overall:.3f}, expected over {self.overall_floor:.3f}). Either gene "
+            "ids and values do not belong together, or it comes from another platform; for that, run "
+            "'tumorlens calibrate' on labelled samples from it."
             if overall < self.overall_floor
-            else f"{UNLIKE_CALL} (similarity {signature:.2f} to the nearest, expected over "
-            f"{self.signature_floor:.2f}). It may be another type, or hold little tumour."
+            else f"{UNLIKE_CALL} (similarity {signature:.3f} to the nearest, expected over "
+            f"{self.signature_floor:.3f}). It may be another type, or hold little tumour."
             if signature < self.signature_floor
             else ""
             for overall, signature in zip(*self.scores(X, calls), strict=True)
@@ -81,8 +83,8 @@ class Novelty:
         return cls(centroids=load_file(folder / "novelty.safetensors")["centroids"], **state)
 
 
-def _ranks(X: pd.DataFrame) -> np.ndarray:
-    return within_sample_ranks(np.ascontiguousarray(X.to_numpy(np.float32)))
+def _ranks(X: pd.DataFrame, genes: list[str]) -> np.ndarray:
+    return within_sample_ranks(take_genes(X, genes).astype(np.float32, copy=False))
 
 
 def _correlation(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -1,15 +1,18 @@
 """The genes and pathways behind each call, cut to the leading ones without losing the sum."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tumorlens.evaluation.margins import BASELINE, NO_PATHWAY
+from tumorlens.genes.columns import take_genes
 from tumorlens.genes.sets import load_gene_sets
 from tumorlens.model.markers import coding_tpm
 
 LEADING = {"gene": 30, "pathway": 10}
+_LEVELS = np.array(["", "high", "low"], dtype=object)
 
 
 def explain(
@@ -30,13 +33,13 @@ def explain(
         }
     genes = estimator.contributions(X)
     own = getattr(estimator, "pathway_contributions", None)
-    tables = {"gene": genes, "pathway": own(X) if own else pathway_shares(genes, load_gene_sets("hallmark"))}
+    tables = {"gene": genes, "pathway": own(X) if own else pathway_shares(genes, _hallmark())}
     leading = {kind: _leading(table / temperature, kind, rivals) for kind, table in tables.items()}
     shown = leading["gene"]
     names = list(shown["gene"].unique())
     cells = X.index.get_indexer(shown["sample_id"]), pd.Index(names).get_indexer(shown["gene"])
-    levels = estimator.levels(X).reindex(columns=names).to_numpy()[cells]
-    shown["level"] = np.select([levels > 0, levels < 0], ["high", "low"], "")
+    levels = take_genes(estimator.levels(X), names)[cells]
+    shown["level"] = _LEVELS[(levels > 0) + 2 * (levels < 0)]
     shown["tpm"] = coding_tpm(X, names).to_numpy()[cells]
     return leading
 
@@ -44,17 +47,37 @@ def explain(
 def pathway_shares(contributions: pd.DataFrame, gene_sets: dict[str, list[str]]) -> pd.DataFrame:
     """Gene contributions added up by pathway. A gene in several is divided equally among them."""
     genes = contributions.drop(columns=BASELINE)
-    membership = pd.DataFrame({name: genes.columns.isin(members) for name, members in gene_sets.items()})
-    membership = membership.loc[:, membership.any()].assign(**{NO_PATHWAY: ~membership.any(axis=1)})
-    shares = genes.to_numpy() @ membership.div(membership.sum(axis=1), axis=0).to_numpy(float)
-    return pd.DataFrame(shares, genes.index, membership.columns).join(contributions[BASELINE])
+    member = np.zeros((genes.shape[1] + 1, len(gene_sets) + 1))  # the last row takes genes that are absent
+    for column, members in enumerate(gene_sets.values()):
+        member[genes.columns.get_indexer(members), column] = 1
+    member = member[:-1]
+    used = [*np.flatnonzero(member.any(axis=0)), len(gene_sets)]
+    member[:, -1] = ~member.any(axis=1)
+    shares = genes.to_numpy() @ (member[:, used] / member.sum(axis=1, keepdims=True))
+    names = pd.Index([*gene_sets, NO_PATHWAY])[used]
+    return pd.DataFrame(shares, genes.index, names).join(contributions[BASELINE])
+
+
+@cache
+def _hallmark() -> dict[str, list[str]]:
+    return load_gene_sets("hallmark")
+
+
+def _largest(sizes: np.ndarray, count: int) -> np.ndarray:
+    """The positions of each row's ``count`` largest, in falling order. Ties go to the earlier."""
+    count = min(count, sizes.shape[1])
+    top = np.empty((len(sizes), count), dtype=np.intp)
+    for row, out in zip(sizes, top, strict=True) if count else ():
+        near = np.flatnonzero(~(row < np.partition(row, -count)[-count]))
+        out[:] = near[np.argsort(-row[near], kind="stable")[:count]]
+    return top
 
 
 def _leading(table: pd.DataFrame, kind: str, rivals: np.ndarray) -> pd.DataFrame:
     totals = [name for name in (NO_PATHWAY, BASELINE) if name in table]
     named = table.drop(columns=totals)
     values = named.to_numpy()
-    top = np.argsort(-np.abs(values), axis=1, kind="stable")[:, : LEADING[kind]]
+    top = _largest(np.abs(values), LEADING[kind])
     leading = np.take_along_axis(values, top, axis=1)
     shares = np.column_stack([leading, values.sum(axis=1) - leading.sum(axis=1), table[totals]])
     names = np.column_stack(

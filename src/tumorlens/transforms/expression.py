@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from tumorlens.genes.columns import take_genes
 from tumorlens.transforms.filter import ExpressionFilter
 from tumorlens.transforms.normalise import LogCpm, LogRatio, Ranks
 
@@ -70,7 +71,7 @@ class ExpressionScaler(TransformerMixin, BaseEstimator):
 
     def _reopen_gaps(self, X: pd.DataFrame) -> pd.DataFrame:
         """Many zeros among genes that are always expressed mean that a tool filled gaps with zeros."""
-        values = X.reindex(columns=self.table_.index).to_numpy(np.float32, copy=True)
+        values = take_genes(X, self.table_.index).astype(np.float32, copy=False)
         steady = values[:, self.table_["always_on"].to_numpy() > 0]
         filled = (steady == 0).sum(axis=1) > np.maximum(0.05 * (~np.isnan(steady)).sum(axis=1), 5)
         values[filled[:, None] & (values == 0)] = np.nan

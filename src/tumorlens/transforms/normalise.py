@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from tumorlens.genes.columns import take_genes
+
 _BLOCK = 256
 
 
@@ -61,8 +63,11 @@ class LogRatio(_Normaliser):
 
     def _normalise(self, block: np.ndarray, reference: np.ndarray) -> np.ndarray:
         anchors = reference >= np.quantile(reference, 0.6)
-        ratios = np.ma.masked_invalid(block[:, anchors] / np.exp2(reference[anchors]))
-        size = np.ma.median(ratios, axis=1, keepdims=True).filled(1)
+        # Sorting puts missing values last, and is several times faster than a median that skips them.
+        ratios = np.sort(block.compress(anchors, axis=1) / np.exp2(reference[anchors]))
+        count = np.isfinite(ratios).sum(axis=1, keepdims=True)
+        low, high = (np.take_along_axis(ratios, at, axis=1) for at in ((count - 1) // 2, count // 2))
+        size = np.where(count > 0, (low + high) / 2, 1)
         return np.log2(1 + block / np.maximum(size, 1e-6))
 
 
@@ -102,5 +107,5 @@ def _blocks(X: pd.DataFrame, genes: pd.Index | None = None) -> Iterator[tuple[sl
     """Rows a few at a time, so that temporaries stay small."""
     for start in range(0, len(X), _BLOCK):
         rows = slice(start, start + _BLOCK)
-        block = X.iloc[rows] if genes is None else X.iloc[rows].reindex(columns=genes)
-        yield rows, np.ascontiguousarray(block.to_numpy(np.float32))
+        block = X.iloc[rows].to_numpy(np.float32) if genes is None else take_genes(X.iloc[rows], genes)
+        yield rows, np.ascontiguousarray(block, np.float32)
