@@ -8,26 +8,41 @@ import pytest
 
 from tumorlens import load_model
 from tumorlens.reporting import patients
-from tumorlens.sources.simulator import simulate_example
+from tumorlens.sources.simulator import EXAMPLE_TYPES, simulate_example
 
 
-def test_each_sample_prints_on_one_sheet(tmp_path):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("no Chromium on PATH")
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
     model, counts = load_model("pancancer"), simulate_example()
     counts.iloc[-1] = 0
     clinical = pd.DataFrame({"sex": "F", "site": "pancreas, lung, colon"}, counts.index)
     # A small alpha gives the longest sets, and the sites give flags.
     page = patients.render_patients(model.analyse(counts, 0.005, clinical=clinical), model)
-    (tmp_path / "report.html").write_text(page, encoding="utf-8")
+    file = tmp_path_factory.mktemp("report") / "report.html"
+    file.write_text(page, encoding="utf-8")
+    return file
+
+
+@pytest.mark.parametrize(("place", "sheets"), [("", 1 + len(EXAMPLE_TYPES)), ("#sample-3", 1)])
+def test_each_sample_prints_on_one_sheet_and_a_chosen_one_alone(report, tmp_path, place, sheets):
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser:
+        pytest.skip("no Chromium on PATH")
     flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]
     flags += ["--no-first-run", f"--user-data-dir={tmp_path / 'profile'}", "--print-to-pdf=report.pdf"]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     subprocess.run(
-        [browser, *flags, "report.html"], cwd=tmp_path, check=True, capture_output=True, timeout=120
+        [browser, *flags, report.as_uri() + place], cwd=tmp_path, check=True, capture_output=True, timeout=120
     )
-    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "report.pdf").read_bytes())) == 1 + len(counts)
+    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "report.pdf").read_bytes())) == sheets
+
+
+def test_an_unknown_sample_shows_no_probability(demo_model, new_cases):
+    counts = new_cases[0][:1]
+    shuffled = counts.set_axis(counts.columns[::-1], axis=1)
+    page = patients.render_patients(demo_model.analyse(shuffled), demo_model)
+    assert "Like nothing that the model knows" in page
+    assert not re.search(r"\d%</td>", page)
 
 
 def test_patient_pages_are_capped(demo_model, new_cases, monkeypatch):

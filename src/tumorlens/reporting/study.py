@@ -84,6 +84,7 @@ def _table_view(table: Table) -> dict[str, Any]:
             "numeric": pd.api.types.is_numeric_dtype(frame[name]),
             "cells": text[name],
             "bounds": [text[bound] for bound in bounds.get(name, ())],
+            "missing": list(frame[name].isna()),
         }
         for name in names
         if name not in folded
