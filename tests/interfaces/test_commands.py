@@ -1,10 +1,13 @@
+import re
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import tumorlens
+from tumorlens.model.flags import flag
 
 
 def read(path):
@@ -69,8 +72,74 @@ def test_calibrate_says_what_the_samples_support(cli, demo_model_folder, case_fi
     output = cli("calibrate", case_files[0], *options).output
     assert "up to 92%" in output
     assert "need 19" in output
+    alpha = float(re.search(r"alpha (\S+) or more", output)[1])
+    assert 1 / 13 <= alpha < 1 / 12
     assert "KIRC, LUAD, LUSC, NORMAL" in output
     assert len(tumorlens.load_model(tmp_path / "out").calibration.codes) == 12
+
+
+def test_an_either_or_label_checks_both_of_its_classes(cli, demo_model_folder, case_files, tmp_path):
+    labels = pd.read_csv(case_files[1]).query("label not in ('KIRC', 'LUSC')")
+    labels.replace({"LUAD": "LUAD|LUSC"}).to_csv(case_files[1], index=False)
+    options = "--labels", case_files[1], "--model", demo_model_folder, "--out", tmp_path / "out"
+    assert "check coverage on: KIRC.\n" in cli("calibrate", case_files[0], *options).output
+
+
+def test_evaluate_says_what_undermines_its_figures(cli, demo_model_folder, case_files, tmp_path):
+    labels = pd.read_csv(case_files[1]).replace({"BRCA": "breast"})
+    labels.assign(Site=["Liver", "liver", "liver", "lung"] * 12).to_csv(case_files[1], index=False)
+    cases = case_files[0], "--labels", case_files[1]
+    cli("calibrate", *cases, "--model", demo_model_folder, "--out", tmp_path / "ours")
+    done = cli("evaluate", *cases, "--model", tmp_path / "ours", "--by", "site", "--out", tmp_path / "out")
+    for text in (done.output, (tmp_path / "out" / "report.html").read_text()):
+        assert "40 of these samples were used to calibrate" in text
+        assert "no class of the model: breast (8)" in text
+    samples = read(tmp_path / "out" / "metrics.tsv").query("metric == 'refused'").set_index("group")["n"]
+    assert samples.to_dict() == {"all": 48, "site = liver": 36, "site = lung": 12}
+
+
+def test_calibrating_on_arrays_makes_other_arrays_known_but_not_nonsense(cli, shared_data, tmp_path):
+    cptac, arrays = (shared_data / "pdac" / name for name in ("cptac_pdac", "paca_au_array"))
+    training = cptac / "expression.parquet", "--labels", cptac / "samples.tsv"
+    cli("train", "pdac", *training, "--out", tmp_path / "seq")
+    labels = read(arrays / "samples.tsv").rename(columns={"purist_call": "label"})
+    labels[:40].to_csv(tmp_path / "labels.csv", index=False)
+    own = arrays / "expression.parquet", "--labels", tmp_path / "labels.csv"
+    cli("calibrate", *own, "--model", tmp_path / "seq", "--out", tmp_path / "array")
+
+    def unknown(model, samples):
+        return (tumorlens.load_model(tmp_path / model).predict(samples)["status"] == "unknown").mean()
+
+    others = tumorlens.read_expression(arrays / "expression.parquet")[40:]
+    shuffled = pd.DataFrame(np.random.default_rng(0).permuted(others, axis=1), others.index, others.columns)
+    assert unknown("seq", others) > 0.3
+    assert unknown("array", others) == 0
+    assert unknown("array", shuffled) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("label", "site", "flagged"),
+    [
+        ("TGCT", "small intestine", False),
+        ("HNSC", "temporal lobe", False),
+        ("BLCA", "gallbladder", False),
+        ("CHOL", "bilateral ovaries", False),
+        ("BRCA", "Breast, primary", False),
+        ("LIHC", "liver, unknown primary", True),
+        ("LIHC", "liver met of colon primary", True),
+        ("HNSC", "oropharynx", True),
+        ("ESCA", "Oesophagus", True),
+        ("READ", "rectosigmoid", True),
+    ],
+)
+def test_a_site_is_matched_by_its_words(label, site, flagged):
+    assert bool(flag(label, "", site, "")) == flagged
+
+
+def test_the_example_never_replaces_a_file_or_belies_its_name(cli, tmp_path):
+    (tmp_path / "mine.tsv").write_text("mine")
+    assert [cli("example", tmp_path / name).exit_code for name in ("mine.tsv", "x.xlsx")] == [1, 1]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
 def spoil_cell(counts, labels):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tumorlens import InputError
 from tumorlens.model.evaluate import evaluate, judge
-from tumorlens.model.fitting import recalibrate
+from tumorlens.model.recalibration import recalibrate
 
 
 def test_new_patients_are_called_and_covered(demo_model, new_cases):

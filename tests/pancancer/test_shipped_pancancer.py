@@ -5,9 +5,9 @@ import pytest
 from tumorlens import InputError, load_model, read_expression
 from tumorlens.formats.labels import read_labels
 from tumorlens.model.evaluate import evaluate
-from tumorlens.model.fitting import recalibrate
 from tumorlens.model.flags import flag
 from tumorlens.model.folder import SHIPPED
+from tumorlens.model.recalibration import recalibrate
 from tumorlens.model.tumour_types import MARKER_GENES, TUMOUR_TYPES
 from tumorlens.sources.simulator import simulate_example
 

@@ -1,47 +1,46 @@
-"""What each subcommand does. Each returns the lines to print."""
+"""What each subcommand does. Each fills an empty folder, and returns the lines to print."""
 
-from collections.abc import Sequence
+import math
+import shutil
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tumorlens.conformal.calibration import NEVER_CONFIDENT
 from tumorlens.errors import InputError
+from tumorlens.evaluation.classes import same_class, truth_mask
 from tumorlens.methods.registry import make_estimator
 from tumorlens.model.cohort import labelled_cohort, split_cohort
-from tumorlens.model.folder import load_model, save_model
+from tumorlens.model.folder import load_model, write_model
 from tumorlens.model.inputs import Reading, predict_files, read_labelled
 from tumorlens.model.model import Model
-from tumorlens.output import staged_folder
+from tumorlens.reporting.patients import percent
 from tumorlens.reporting.results import write_result
 
 _SHOWN = 10
 
 
 def predict(
-    data: Sequence[Path],
-    model: str,
-    alpha: float,
-    samples: str | None,
-    reading: Reading,
-    out: Path,
-    force: bool,
-) -> str:
+    data: Sequence[Path], model: str, alpha: float, samples: str | None, reading: Reading, folder: Path
+) -> list[str]:
     loaded = load_model(model)
     result = predict_files(loaded, data, reading, alpha, samples)
-    with staged_folder(out, force=force) as folder:
-        write_result(result, loaded, folder)
+    write_result(result, loaded, folder)
     table = result.predictions
     shown = table.head(_SHOWN)[["sample_id", "status", "label", "probability", "prediction_set"]]
-    counts = ", ".join(f"{n} {status}" for status, n in table["status"].value_counts().items())
-    lines = [
-        shown.to_string(index=False, na_rep="", float_format="{:.3f}".format, max_colwidth=40),
+    shown = shown.assign(probability=shown["probability"].map(percent))
+    # As in the report: the nearest class of an unknown sample must not pass for a call.
+    shown.loc[shown["status"] == "unknown", ["label", "probability", "prediction_set"]] = ""
+    flagged = (table["flags"] != "").sum()
+    return [
+        shown.to_string(index=False, max_colwidth=50),
         f"... and {len(table) - _SHOWN:,} more" * (len(table) > _SHOWN),
         loaded.calibration.shortfall(loaded.classes, alpha),
         "The model was trained on simulated data." * loaded.card["simulated"],
-        f"{counts}. Report: {out / 'report.html'}",
+        ", ".join(f"{n:,} {status}" for status, n in table["status"].value_counts().items())
+        + (f"; {flagged:,} flagged for sex or site." if flagged else "."),
     ]
-    return "\n".join(filter(None, lines))
 
 
 def train(
@@ -50,24 +49,26 @@ def train(
     labels: str | None,
     settings: Sequence[str],
     reading: Reading,
-    out: Path,
-    force: bool,
-) -> str:
+    checkpoints: Path,
+    folder: Path,
+) -> list[str]:
     from tumorlens.model.fitting import finish_model, fit_estimator
 
     estimator = make_estimator(method, _parse_settings(settings))
     X, table = labelled_cohort(*read_labelled(data, labels, reading, text=method == "rgat"))
     split = split_cohort(table, seed=estimator.seed)
-    checkpoints = out.resolve().with_name(f".{out.resolve().name}.checkpoints")
     try:
         model = finish_model(fit_estimator(estimator, X, split, checkpoints), X, split)
     finally:
         with suppress(OSError):
             checkpoints.rmdir()
-    save_model(model, out, force=force)
-    held = model.card["metrics"]["held_out_accuracy"]
-    accuracy = f"Accuracy on {model.calibration.source}: {_rate(held)}."
-    return "\n".join([accuracy, *_support(model), f"Model: {out}"])
+    # What is left belongs to abandoned attempts with other settings.
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    write_model(model, folder)
+    return [
+        f"Accuracy on {model.calibration.source}: {_rate(model.card['metrics']['held_out_accuracy'])}.",
+        *_support(model, split.loc[split["part"] == "calibration", "label"]),
+    ]
 
 
 def evaluate(
@@ -77,51 +78,48 @@ def evaluate(
     alpha: float,
     by: str | None,
     reading: Reading,
-    out: Path,
-    force: bool,
-) -> str:
+    folder: Path,
+) -> list[str]:
     from tumorlens.model.evaluate import evaluate as score
     from tumorlens.reporting.evaluation import write_evaluation
 
     loaded = load_model(model)
     evaluation = score(loaded, *read_labelled(data, labels, reading, text=loaded.genes is None), alpha, by)
-    with staged_folder(out, force=force) as folder:
-        write_evaluation(evaluation, loaded, folder)
+    write_evaluation(evaluation, loaded, folder)
     overall = evaluation.metrics[evaluation.metrics["group"] == "all"].set_index("metric").to_dict("index")
     lines = [
         f"{name.replace('_', ' ')}: {_rate(row)} of {row['n']}"
         for name, row in overall.items()
         if name != "mean_set_size"
     ]
-    return "\n".join([*lines, f"Report: {out / 'report.html'}"])
+    return [*lines, *evaluation.cautions]
 
 
 def calibrate(
-    data: Sequence[Path], labels: str | None, model: str, reading: Reading, out: Path, force: bool
-) -> str:
-    from tumorlens.model.fitting import recalibrate
+    data: Sequence[Path], labels: str | None, model: str, reading: Reading, folder: Path
+) -> list[str]:
+    from tumorlens.model.recalibration import recalibrate
 
     loaded = load_model(model)
     calibrated = recalibrate(loaded, *read_labelled(data, labels, reading, text=loaded.genes is None))
-    save_model(calibrated, out, force=force)
-    return "\n".join(
-        [f"Calibrated on {calibrated.calibration.source}.", *_support(calibrated), f"Model: {out}"]
-    )
+    write_model(calibrated, folder)
+    return [
+        f"Calibrated on {calibrated.calibration.source}.",
+        *_support(calibrated, calibrated.card["recalibration"]["labels"]),
+    ]
 
 
-def _support(model: Model) -> list[str]:
-    """What the calibration samples are enough to promise."""
+def _support(model: Model, labels: Iterable[str]) -> list[str]:
+    """What the calibration samples, which have these labels, are enough to promise."""
     calibration, classes = model.calibration, model.classes
     n = len(calibration.codes)
-    lines = [
-        f"{n} samples support coverage of up to {100 * n // (n + 1)}% (alpha {1 / (n + 1):.3g} or more)."
-    ]
-    lines += filter(None, (calibration.shortfall(classes, alpha) for alpha in (0.1, 0.05)))
+    # Rounded up, so that the alpha printed is one that works.
+    smallest = math.ceil(10_000 / (n + 1)) / 10_000
+    lines = [f"{n} samples support coverage of up to {100 * n // (n + 1)}% (alpha {smallest:g} or more)."]
+    lines += (calibration.shortfall(classes, alpha) for alpha in (0.1, 0.05))
     lines += [NEVER_CONFIDENT] * (calibration.confident_above >= 1)
-    if absent := [name for code, name in enumerate(classes) if code not in set(calibration.codes)]:
-        lines.append(
-            f"These classes can still be called, but had no sample to check coverage on: {', '.join(absent)}."
-        )
+    if absent := ", ".join(classes[~(truth_mask(labels, classes) @ same_class(classes)).any(axis=0)]):
+        lines.append(f"These classes can still be called, but had no sample to check coverage on: {absent}.")
     return lines
 
 

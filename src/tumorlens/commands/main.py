@@ -1,7 +1,6 @@
 """The ``tumorlens`` command. Each subcommand imports what it needs, so that help is instant."""
 
 import logging
-import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +11,8 @@ import click
 from tumorlens import __version__
 from tumorlens.errors import InputError
 from tumorlens.methods.registry import METHODS
+from tumorlens.output import staged_folder
+from tumorlens.stopping import lack_of_room, stop_on_signals
 
 
 class _Group(click.Group):
@@ -26,8 +27,6 @@ class _Group(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Tumour type, subtype, confidence and explanation from bulk RNA-seq."""
-    # A scheduler's SIGTERM then clears up half-written output as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def _job(*options: Callable[..., Any]) -> Callable[..., Any]:
@@ -73,22 +72,32 @@ _alpha = click.option(
 
 
 def _start(job: str, out: Path, force: bool, units: str, strand: str, tx2gene: str, **options: Any) -> None:
-    from tumorlens.output import check_output
-
-    check_output(out, force=force)
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("tumorlens").setLevel(logging.INFO)
+    untouched = f"Nothing was written to {out}." + " The same command goes on from any checkpoint." * (
+        job == "train"
+    )
+    try:
+        with stop_on_signals(untouched), staged_folder(out, force=force) as folder:
+            from tumorlens.commands import jobs
+            from tumorlens.model.inputs import Reading
 
-    from tumorlens.commands import jobs
-    from tumorlens.model.inputs import Reading
-
-    click.echo(getattr(jobs, job)(reading=Reading(units, strand, tx2gene), out=out, force=force, **options))
+            lines = getattr(jobs, job)(reading=Reading(units, strand, tx2gene), folder=folder, **options)
+    except Exception as error:
+        if cause := lack_of_room(error):
+            raise InputError(f"{cause}. Free some space, or choose another disk. {untouched}") from error
+        raise
+    place = f"Model: {out}" if job in ("train", "calibrate") else f"Report: {out / 'report.html'}"
+    click.echo("\n".join([*filter(None, lines), place]))
 
 
 @main.command()
 @_job(_model, _alpha, click.option("--samples", metavar="FILE", help="A table with sample_id, sex and site."))
 def predict(**options: Any) -> None:
-    """Call each sample in DATA: a matrix, per-sample files, a folder, or abstracts."""
+    """Call each sample's tumour type, with a report.
+
+    DATA is a matrix, per-sample files or a folder of them; for a model of abstracts, a file of those.
+    """
     _start("predict", **options)
 
 
@@ -102,7 +111,8 @@ def predict(**options: Any) -> None:
 )
 def train(**options: Any) -> None:
     """Fit and calibrate a model on DATA. If it is interrupted, the same command resumes."""
-    _start("train", **options)
+    out = options["out"].expanduser().resolve()
+    _start("train", checkpoints=out.parent / f".{out.name}.checkpoints", **options)
 
 
 @main.command()
@@ -120,17 +130,26 @@ def evaluate(**options: Any) -> None:
 @main.command()
 @_job(_labels, _model)
 def calibrate(**options: Any) -> None:
-    """Fit a model's probabilities and sets to your own labelled samples."""
+    """Refit a model's probabilities and sets to your own cases."""
     _start("calibrate", **options)
 
 
 @main.command()
-@click.argument("file", type=click.File("x", lazy=True))
-def example(file: Any) -> None:
+@click.argument("file", type=click.Path(path_type=Path))
+def example(file: Path) -> None:
     """Write FILE, a table of simulated counts to try predict on."""
+    separator = {".tsv": "\t", ".txt": "\t", ".csv": ","}.get(file.suffix.lower())
+    if not separator or file.exists():
+        raise InputError(f"Expected a new file that ends in .tsv or .csv, but {file} is not one.")
     from tumorlens.sources.simulator import simulate_example
 
-    file.write(simulate_example().T.to_csv(sep="," if file.name.endswith(".csv") else "\t"))
+    counts = simulate_example()
+    try:
+        counts.T.to_csv(file, sep=separator)
+    except BaseException:
+        file.unlink(missing_ok=True)
+        raise
+    click.echo(f"Wrote {len(counts)} simulated samples. Next: tumorlens predict {file} --out result")
 
 
 @main.command(context_settings={"ignore_unknown_options": True, "help_option_names": []})

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tumorlens.errors import InputError
+from tumorlens.evaluation.classes import truth_mask
 from tumorlens.evaluation.splits import hold_out
 from tumorlens.formats.samples import Samples
 
@@ -40,6 +41,20 @@ def match_labels(ids: pd.Index, labels: pd.DataFrame) -> pd.DataFrame:
     return table.assign(patient=given.mask(given == "", pd.Series(implied, table.index)))
 
 
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Names that differ only in letter case, such as "brca" and "BRCA", under their commonest spelling."""
+    return names.groupby(names.str.casefold()).transform(lambda alike: alike.mode()[0])
+
+
+def foreign_labels(labels: pd.Series, classes: np.ndarray) -> str:
+    """Words on the labels that are no class of the model, perhaps by a slip; empty if there are none."""
+    counts = labels[~truth_mask(labels, classes).any(axis=1)].value_counts()
+    if counts.empty:
+        return ""
+    listed = ", ".join(f"{name} ({n})" for name, n in counts.head(8).items()) + ", ..." * (len(counts) > 8)
+    return f"These labels are no class of the model: {listed}. Its classes are {', '.join(classes)}."
+
+
 def labelled_cohort(
     samples: Samples | pd.DataFrame, labels: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -59,10 +74,7 @@ def labelled_cohort(
             f"The training sample '{broken.index[0]}' is unusable: {broken.iloc[0]}{more} Mend the data, or "
             "leave such samples out of the labels."
         )
-    # "brca" and "BRCA" are one class, under its commonest spelling.
-    table["label"] = table.groupby(table["label"].str.casefold())["label"].transform(
-        lambda names: names.mode()[0]
-    )
+    table["label"] = one_spelling(table["label"])
     _check_classes(table)
     return (X if len(table) == len(X) else X.loc[table.index]), table
 

@@ -1,6 +1,5 @@
 """How a model does on a laboratory's signed-out cases."""
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +9,10 @@ from tumorlens.errors import InputError
 from tumorlens.evaluation.classes import class_groups, same_class, truth_mask
 from tumorlens.evaluation.intervals import wilson_interval
 from tumorlens.evaluation.metrics import confusion_table
-from tumorlens.model.cohort import match_labels
+from tumorlens.model.cohort import foreign_labels, match_labels, one_spelling
 from tumorlens.model.fitting import trained_on
 from tumorlens.model.model import Input, Model
-
-log = logging.getLogger(__name__)
+from tumorlens.model.recalibration import recalibrated_on
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,7 @@ class Evaluation:
     confusion: pd.DataFrame
     alpha: float
     by: str | None
+    cautions: list[str]  # what the reader must know before trusting the figures
 
     @property
     def discordant(self) -> pd.DataFrame:
@@ -54,13 +53,21 @@ def evaluate(
     if not cases["scored"].any():
         raise InputError(f"No labelled sample can be scored. {checks.loc[table.index[0], 'problem']}")
     cases["in_training"] = cases.index.isin(trained_on(model, X.loc[table.index]))
-    if cases["in_training"].any():
-        log.warning(
-            "%d samples were used to train this model, which flatters it.", cases["in_training"].sum()
+    cautions = []
+    if trained := cases["in_training"].sum():
+        cautions.append(
+            f"{trained} of these samples were used to train the model, so the figures flatter it."
         )
+    if calibrated := len(recalibrated_on(model, X.loc[cases.index[cases["scored"]]])):
+        cautions.append(
+            f"{calibrated} of these samples were used to calibrate the model, so coverage and confident "
+            "accuracy flatter it."
+        )
+    if foreign := foreign_labels(table["label"], model.classes):
+        cautions.append(f"{foreign} Those samples do not count towards accuracy or coverage.")
     parts = {"all": cases}
     if by:
-        cases["group"] = table[by]
+        cases["group"] = one_spelling(table[by])
         parts |= {f"{by} = {value or '(empty)'}": part for value, part in cases.groupby("group")}
     metrics = pd.concat(
         {name: summarise(part) for name, part in parts.items()}, names=["group"]
@@ -68,7 +75,7 @@ def evaluate(
     scored = cases[cases["scored"]]
     confusion = confusion_table(scored["true_class"], scored["called_class"])
     return Evaluation(
-        cases.reset_index(names="sample_id"), metrics, _per_class(confusion), confusion, alpha, by
+        cases.reset_index(names="sample_id"), metrics, _per_class(confusion), confusion, alpha, by, cautions
     )
 
 
@@ -131,4 +138,5 @@ def _per_class(confusion: pd.DataFrame) -> pd.DataFrame:
     for name, trials in (("recall", table["n"]), ("precision", table["called"])):
         table[name] = hits / trials.where(trials > 0)
         table[[f"{name}_low", f"{name}_high"]] = list(map(wilson_interval, hits, trials))
+        table.loc[trials == 0, [f"{name}_low", f"{name}_high"]] = np.nan
     return table.reset_index(names="label")

@@ -4,7 +4,6 @@ import hashlib
 import logging
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -15,15 +14,14 @@ from sklearn.base import clone
 
 from tumorlens import __version__
 from tumorlens.conformal.calibration import Calibration
-from tumorlens.errors import InputError
 from tumorlens.evaluation.classes import truth_mask
 from tumorlens.evaluation.intervals import wilson_interval
 from tumorlens.methods.checkpoints import resumable
 from tumorlens.methods.registry import method_name
-from tumorlens.model.cohort import is_simulated, match_labels
+from tumorlens.model.cohort import is_simulated
 from tumorlens.model.fingerprints import fingerprints
 from tumorlens.model.markers import marker_ranges
-from tumorlens.model.model import MIN_GENE_SHARE, Input, Model
+from tumorlens.model.model import MIN_GENE_SHARE, Model
 from tumorlens.model.novelty import Novelty
 
 log = logging.getLogger(__name__)
@@ -101,41 +99,6 @@ def probabilities_by_level(estimator: Any, X: pd.DataFrame) -> dict[float, np.nd
     draw = np.random.default_rng(0).random(X.shape)
     thinned = (X.mask(draw >= kept) for kept in GENE_LEVELS)
     return {float(part.notna().to_numpy().mean()): estimator.predict_proba(part) for part in thinned}
-
-
-def recalibrate(model: Model, samples: Input, labels: pd.DataFrame) -> Model:
-    """``model`` with probabilities and sets fitted to a laboratory's own labelled samples."""
-    X, checks = model.screen(samples)
-    table = match_labels(X.index, labels)
-    usable = table[checks.loc[table.index, "problem"] == ""]
-    if usable.empty:
-        raise InputError(f"No labelled sample can be scored. {checks.loc[table.index[0], 'problem']}")
-    known = usable[truth_mask(usable["label"], model.classes).any(axis=1)]
-    if known.empty:
-        raise InputError(
-            f"None of the labels (such as '{usable['label'].iloc[0]}') is a class of the model: "
-            f"{', '.join(model.classes)}."
-        )
-    if len(known) < len(table):
-        unusable, foreign = len(table) - len(usable), len(usable) - len(known)
-        log.warning(
-            "Left out: %d unusable samples, and %d with a label that the model lacks.", unusable, foreign
-        )
-    X = X.loc[known.index]
-    if len(seen := trained_on(model, X)):
-        raise InputError(
-            f"{len(seen)} of these samples, such as '{seen[0]}', were used to train the model, so sets "
-            "fitted to them would be too small. Calibrate on other patients."
-        )
-    # A patient's samples are alike, so counting each would overstate what the number supports.
-    known = known.drop_duplicates("patient")
-    if len(known) < len(X):
-        log.warning("Only the first sample of each patient is used: %d of %d.", len(known), len(X))
-    raw = probabilities_by_level(model.estimator, X.loc[known.index])
-    source = f"{len(known):,} labelled samples of the user's"
-    calibration = Calibration.fit(raw, truth_mask(known["label"], model.classes), model.classes, source)
-    card = {**model.card, "version": f"{model.card['version'].split('; ')[0]}; recalibrated {date.today()}"}
-    return replace(model, calibration=calibration, card=card)
 
 
 def trained_on(model: Model, X: pd.DataFrame) -> pd.Index:

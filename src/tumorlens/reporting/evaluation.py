@@ -2,15 +2,27 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from tumorlens.model.cohort import is_simulated
 from tumorlens.model.evaluate import Evaluation
 from tumorlens.model.model import Model
 from tumorlens.reporting.figures.classification import confusion_figure
-from tumorlens.reporting.study import Picture, Section, Table, render_study
+from tumorlens.reporting.study import Picture, Section, Table, plain_name, render_study
 from tumorlens.reporting.tables import write_tsv
 
 MAX_DISCORDANT = 200
 _CASE_COLUMNS = ["sample_id", "truth", "label", "probability", "status", "prediction_set"]
+_MEANINGS = {
+    "accuracy": "The likeliest class is right.",
+    "coverage": "The set holds the right class.",
+    "confident": "The status is confident.",
+    "confident_accuracy": "Of the confident calls, those that are right.",
+    "unknown": "The status is unknown.",
+    "refused": "Of all samples, those that are unusable.",
+    "confident_on_other_classes": "Of the samples whose class the model lacks, those called confidently.",
+    "mean_set_size": "Classes in a set.",
+}
 
 
 def write_evaluation(evaluation: Evaluation, model: Model, folder: Path) -> None:
@@ -28,18 +40,20 @@ def write_evaluation(evaluation: Evaluation, model: Model, folder: Path) -> None
 
 def _render(evaluation: Evaluation, model: Model) -> str:
     cases, discordant = evaluation.cases, evaluation.discordant
-    metrics = evaluation.metrics.assign(metric=evaluation.metrics["metric"].str.replace("_", " "))
-    whole = metrics["group"] == "all"
-    overall: list[str | Table] = [
+    whole = evaluation.metrics["group"] == "all"
+    metrics = evaluation.metrics[whole]
+    overall = metrics.drop(columns="group").assign(
+        metric=metrics["metric"].map(plain_name), meaning=metrics["metric"].map(_MEANINGS)
+    )
+    scope = (
         "Accuracy, coverage and set size are over scored samples whose class the model has, whatever their "
-        "status. COAD and READ count as one class. Intervals are 95% and treat samples as independent.",
-        Table(metrics[whole].drop(columns="group"), f"Sets at alpha {evaluation.alpha:g}."),
-    ]
-    if seen := cases["in_training"].sum():
-        overall.insert(0, f"{seen} of these samples were used to train the model, so the figures flatter it.")
-    sections = [Section("Overall", overall)]
+        "status. " + "COAD and READ count as one class. " * ({"COAD", "READ"} < set(model.classes))
+    )
+    caption = f"Sets at alpha {evaluation.alpha:g}. Intervals are 95% and treat samples as independent."
+    sections = [Section("Overall", [*evaluation.cautions, scope, Table(overall, caption)])]
     if evaluation.by:
-        sections.append(Section(f"By {evaluation.by}", [Table(metrics[~whole])]))
+        table = _row_a_group(evaluation.metrics[~whole], evaluation.by)
+        sections.append(Section(f"By {plain_name(evaluation.by)}", [Table(table)]))
     shown = discordant.head(MAX_DISCORDANT)[_CASE_COLUMNS + ["group"] * bool(evaluation.by)]
     confusion = Picture(confusion_figure(evaluation.confusion), "Signed-out class (rows) against the call.")
     sections += [
@@ -62,3 +76,13 @@ def _render(evaluation: Evaluation, model: Model) -> str:
         simulated=model.card["simulated"] or is_simulated(cases["sample_id"]),
         summary=f"Version {model.card['version']}, calibrated on {model.calibration.source}.",
     )
+
+
+def _row_a_group(metrics: pd.DataFrame, by: str) -> pd.DataFrame:
+    """The main rates side by side, so that groups can be compared; metrics.tsv has the rest."""
+    figures = metrics.assign(group=metrics["group"].str.removeprefix(f"{by} = ")).set_index("group")
+    table = pd.DataFrame({"samples": figures.loc[figures["metric"] == "refused", "n"]})
+    for name in ("accuracy", "coverage", "confident", "confident_accuracy"):
+        rows = figures.loc[figures["metric"] == name, ["value", "low", "high"]]
+        table = table.join(rows.set_axis([name, f"{name}_low", f"{name}_high"], axis=1))
+    return table.rename_axis(by)
