@@ -3,7 +3,6 @@
 import traceback
 from pathlib import Path
 
-from kedro.config import MissingConfigException
 from kedro.framework.cli.project import run
 from kedro.framework.project import configure_project, settings
 from kedro.io import DatasetError
@@ -24,7 +23,7 @@ def run_pipelines(options: list[str]) -> None:
     try:
         # A later option overrides an earlier one, so the user's win.
         run.main([*defaults, *options], prog_name="tumorlens run", standalone_mode=False)
-    except (ValueError, DatasetError, MissingConfigException) as error:
+    except (ValueError, DatasetError) as error:
         # Kedro raised it before reaching any code of ours, so it is about the options.
         frames = traceback.extract_tb(error.__traceback__)[1:]
         if any(Path(frame.filename).is_relative_to(_PACKAGE) for frame in frames):

@@ -13,6 +13,7 @@ from tumorlens.errors import InputError
 try:
     import cloudpickle
     from distributed import Client, KilledWorker, as_completed
+    from distributed.comm import resolve_address
 except ImportError as error:
     raise InputError("A Dask scheduler needs an extra: pip install 'tumorlens[cluster]'") from error
 
@@ -30,6 +31,8 @@ def connected(scheduler: str) -> Iterator[Client]:
         raise InputError(f"The scheduler file {scheduler} does not exist. Start the scheduler first.")
     place = {"scheduler_file" if is_file else "address": scheduler}
     try:
+        if not is_file:
+            resolve_address(scheduler)  # a client would time out on an address that is merely malformed
         client = Client(**place, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(

@@ -1,7 +1,8 @@
 """Hyperparameter search with Optuna: seeded, pruned, and resumable when it is stored."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import starmap
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import joblib
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
@@ -51,22 +53,23 @@ def _suggest(trial: "optuna.Trial", name: str, values: Sequence[Any] | Mapping[s
     return trial.suggest_float(name, **values)
 
 
-def _open_study(storage: Path | None, name: str, direction: Direction) -> "optuna.Study":
+@contextmanager
+def _open_study(storage: Path | None, name: str, direction: Direction) -> Iterator["optuna.Study"]:
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    if storage is not None:
-        storage.parent.mkdir(parents=True, exist_ok=True)
-    study = optuna.create_study(
-        storage=None if storage is None else f"sqlite:///{storage}",
-        study_name=name,
-        direction=direction,
-        pruner=optuna.pruners.MedianPruner(n_startup_trials=3),
-        load_if_exists=True,
-    )
-    for killed in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
-        study.tell(killed.number, state=optuna.trial.TrialState.FAIL)
-    return study
+    # One run at a time, since a trial that is found running is taken for one that was killed.
+    with FileLock(f"{storage}.lock") if storage else nullcontext():
+        study = optuna.create_study(
+            storage=None if storage is None else f"sqlite:///{storage}",
+            study_name=name,
+            direction=direction,
+            pruner=optuna.pruners.MedianPruner(n_startup_trials=3),
+            load_if_exists=True,
+        )
+        for killed in study.get_trials(states=[optuna.trial.TrialState.RUNNING]):
+            study.tell(killed.number, state=optuna.trial.TrialState.FAIL)
+        yield study
 
 
 def _run_round(
@@ -106,10 +109,9 @@ def run_search(
     """
     import optuna
 
-    study = _open_study(storage, name, direction)
     finished = [optuna.trial.TrialState.COMPLETE, optuna.trial.TrialState.PRUNED]
 
-    def draw(number: int) -> optuna.Trial:
+    def draw(study: optuna.Study, number: int) -> optuna.Trial:
         if number == 0 and first:
             study.enqueue_trial(dict(first))
         # A sampler's random state is not stored, so each trial gets a seed of its own.
@@ -120,13 +122,16 @@ def run_search(
             _suggest(trial, key, values)
         return trial
 
-    for start in range(len(study.get_trials(states=finished)), n_trials, at_once):
-        trials = [draw(number) for number in range(start, min(start + at_once, n_trials))]
-        means = _run_round(trials, evaluate, n_folds, spread=at_once > 1)
-        for trial in trials:
-            study.tell(trial, means.get(trial), None if trial in means else optuna.trial.TrialState.PRUNED)
-        if at_once > 1:
-            logger.info("Search: %d of %d trials done.", start + len(trials), n_trials)
+    with _open_study(storage, name, direction) as study:
+        for start in range(len(study.get_trials(states=finished)), n_trials, at_once):
+            trials = [draw(study, number) for number in range(start, min(start + at_once, n_trials))]
+            means = _run_round(trials, evaluate, n_folds, spread=at_once > 1)
+            for trial in trials:
+                study.tell(
+                    trial, means.get(trial), None if trial in means else optuna.trial.TrialState.PRUNED
+                )
+            if at_once > 1:
+                logger.info("Search: %d of %d trials done.", start + len(trials), n_trials)
 
     rows = [
         {"state": trial.state.name.lower(), "value": trial.value, **trial.params}

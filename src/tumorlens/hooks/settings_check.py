@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from annotated_types import Gt, Lt
-from kedro.config import OmegaConfigLoader
+from kedro.config import MissingConfigException, OmegaConfigLoader
 from kedro.framework.context import KedroContext
 from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
@@ -22,7 +22,10 @@ class SettingsCheck:
     @hook_impl
     def after_context_created(self, context: KedroContext) -> None:
         loader = context.config_loader
-        given = loader["parameters"]
+        try:
+            given = loader["parameters"]
+        except MissingConfigException as error:
+            stop(error)
         base = OmegaConfigLoader(loader.conf_source, base_env="base", default_run_env="base")
         declared = base["parameters"]
         typed = {**TypeExtractor(dict(pipelines)).extract_types_from_pipelines(), "compute": Compute}
