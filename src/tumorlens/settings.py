@@ -3,6 +3,7 @@
 import warnings
 
 from tumorlens.hooks.errors import PlainErrors
+from tumorlens.hooks.interruptions import Interruptions
 from tumorlens.hooks.machines import Machines
 from tumorlens.hooks.report_index import ReportIndex
 from tumorlens.hooks.settings_check import SettingsCheck
@@ -10,7 +11,7 @@ from tumorlens.hooks.settings_check import SettingsCheck
 # OmegaConf addresses this to Kedro, and a user can do nothing about it.
 warnings.filterwarnings("ignore", "register_new_resolver", module="kedro")
 
-HOOKS = (SettingsCheck(), PlainErrors(), Machines(), ReportIndex())
+HOOKS = (SettingsCheck(), PlainErrors(), Machines(), Interruptions(), ReportIndex())
 
 # The .telemetry file covers a checkout; this covers the installed package.
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)

@@ -21,13 +21,14 @@ from tumorlens.model.fitting import finish_model, fit_estimator
 from tumorlens.model.folder import load_model, save_model
 from tumorlens.model.inputs import Reading
 from tumorlens.pipelines.explain_model.pipeline import create_pipeline
-from tumorlens.pipelines.explainability.nodes import own_cohort, write_report
+from tumorlens.pipelines.explainability.nodes import own_cohort
 from tumorlens.pipelines.public.nodes import Public
 from tumorlens.sources.pdac_panels import TRAINING, read_panels
 from tumorlens.studies.explainability.attention import study_attention
 from tumorlens.studies.explainability.biology import expected_ranks, top_overlap
 from tumorlens.studies.explainability.cohort import Part
 from tumorlens.studies.explainability.planted import plant, recovered
+from tumorlens.studies.explainability.report import draw_figures, render_report
 from tumorlens.studies.explainability.settings import ExplainStudy
 from tumorlens.studies.explainability.study import Knowledge, pathway_table, study_cohort, sum_error
 
@@ -112,7 +113,7 @@ def test_shuffled_labels_make_nothing_significant():
     found = study_cohort(shuffled, Knowledge(truth.gene_sets, {"markers": truth.markers}), SETTINGS)
     assert found.tables["enrichment"]["fdr"].min() < 0.001
     assert not any(found.tables[name]["significant"].any() for name in ("pathways", "enrichment"))
-    assert "no better than shuffled" in write_report(found)[0]
+    assert "no better than shuffled" in render_report(found, draw_figures(found))
 
 
 def test_attention_is_what_the_network_uses():
@@ -160,7 +161,7 @@ def test_latent_shap_matches_the_shap_package(head):
 
 
 def test_the_hpaae_report_has_every_section():
-    page = write_report(findings("hpaae"))[0]
+    page = render_report(findings("hpaae"), draw_figures(findings("hpaae")))
     for words in (
         "These data are simulated",
         "SHAP on the latent",

@@ -138,11 +138,13 @@ def test_the_whole_study_recovers_what_was_simulated():
     assert results.purist.loc[("simulated-discovery", "all labels"), "spearman"] > 0.7
     # Wrong calls pull the ratio from its true value towards one.
     assert 1 < hazard_table(results.follow_up, "basal-like").loc[POOLED, "low"] < HAZARD_RATIO
-    page = render_report(cohorts, flow, results, settings, simulated=True)
+    page = render_report(cohorts, flow, results, settings, b"", simulated=True)
     assert all(text in page for text in ("are simulated", "Ethical approval", "&lt;b&gt;array"))
 
 
 def test_one_cohort_without_outcomes_still_gives_a_report():
     cohorts, flow = prepare_cohorts(X[:60], SAMPLES[:60][["label", "patient", "cohort"]], QUICK)
-    page = render_report(cohorts, flow, run_study(cohorts, PdacClassifier(), QUICK), QUICK, simulated=True)
+    page = render_report(
+        cohorts, flow, run_study(cohorts, PdacClassifier(), QUICK), QUICK, b"", simulated=True
+    )
     assert "There is one cohort" in page and "survival was not analysed" in page

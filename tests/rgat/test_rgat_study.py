@@ -105,7 +105,7 @@ def test_the_study_keeps_copies_together_and_says_what_was_not_run(corpus, tmp_p
     assert list(summary["folds"]) == [4, 4, 4, 2]
 
     figures = map(png_bytes, draw_figures(summary, calls, histories))
-    page = render_report(scores, calls, pd.DataFrame(), study, *figures)
+    page = render_report(scores, summary, calls, pd.DataFrame(), study, *figures)
     assert f"{tmp_path} was not run" in page
     assert "These data are simulated" in page
 

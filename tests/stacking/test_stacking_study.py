@@ -46,7 +46,7 @@ def test_the_summary_matches_scikit_learn_and_shuffled_labels_score_at_chance(ta
 
 
 def test_the_report_holds_the_papers_analyses(cohort, tables):
-    page = nodes.write_report(cohort[1], STUDY, *tables)
+    page = nodes.write_report(cohort[1], STUDY, nodes.summarise(tables.calls), *tables)
     for words in ("simulated", "Friedman", "Learning curves", "each head attends", "Shuffled labels"):
         assert words in page
     assert page.count("<img") == 6

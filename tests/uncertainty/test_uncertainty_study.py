@@ -52,7 +52,7 @@ def test_a_shift_breaks_coverage_and_local_recalibration_restores_it(shifted):
     abstention = table.loc[("local", "marginal"), "abstention"]
     assert abstention["under 0.5"] > abstention["0.9 or more"]
     np.testing.assert_array_equal(model.predict_proba(X), before)
-    assert "are simulated" in render_report(results, "baseline", simulated=True)
+    assert "are simulated" in render_report(results.table, results.notes, b"", "baseline", simulated=True)
 
 
 def test_too_few_samples_a_class_are_reported(shifted):

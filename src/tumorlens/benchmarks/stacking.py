@@ -33,7 +33,7 @@ from tumorlens.model.cohort import labelled_cohort
 from tumorlens.studies.stacking.comparison import compare, task_labels
 from tumorlens.studies.stacking.report import render_report
 from tumorlens.studies.stacking.settings import Comparator, StackingStudy, Task
-from tumorlens.studies.stacking.summary import METRICS, by, differences, summarise
+from tumorlens.studies.stacking.summary import METRICS, by, differences, summarise, summarise_tasks
 from tumorlens.transforms.gene_filters import AnovaFilter, CorrelationFilter, MutualInformationFilter
 from tumorlens.transforms.outliers import SpearmanScreen
 
@@ -90,7 +90,8 @@ def accuracy(folder: Path, task: Task, repeats: int, out: Path | None, **options
         out.mkdir(parents=True, exist_ok=True)
         for name, table in tables._asdict().items():
             table.to_parquet(out / f"{name}.parquet")
-        (out / "report.html").write_text(render_report(tables, study, simulated=False), encoding="utf-8")
+        page = render_report(tables, summarise_tasks(calls), study, simulated=False)
+        (out / "report.html").write_text(page, encoding="utf-8")
     print(f"{seconds:.0f} CPU seconds\n{summarise(calls).round(4).to_string()}")
     if task == "shuffled_labels":
         print(f"Largest class: {calls['label'].value_counts(normalize=True).max():.4f}")

@@ -72,6 +72,8 @@ class AtomicDataset(AbstractVersionedDataset):
                 self._fs.put_file(str(stage), target)
         finally:
             shutil.rmtree(stage.parent)
+            if local and self._version and not Path(target).exists():
+                beside.rmdir()
         self.saved_to = target
         self._release()
 

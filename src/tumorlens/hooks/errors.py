@@ -8,6 +8,7 @@ from kedro.io import DataCatalog
 from kedro.pipeline import Pipeline
 
 from tumorlens.errors import InputError
+from tumorlens.stopping import lack_of_room
 
 
 class PlainErrors:
@@ -26,6 +27,8 @@ class PlainErrors:
 
     @hook_impl
     def on_pipeline_error(self, error: BaseException | None) -> None:
+        if error and (cause := lack_of_room(error)):
+            stop(f"{cause}. Free some space, or choose another data_root.")
         while error is not None:
             if isinstance(error, InputError | OSError):
                 stop(error)

@@ -37,7 +37,9 @@ class Record(pl.Callback):
     def on_fit_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         self.weights = self.weights or module.state_dict()
         if self.file and trainer.is_global_zero:
-            torch.save(self.state_dict(), self.file.with_suffix(".part"))
+            # Given a path, torch hides a full disk behind an error of its own.
+            with self.file.with_suffix(".part").open("wb") as part:
+                torch.save(self.state_dict(), part)
             self.file.with_suffix(".part").replace(self.file)
 
     def state_dict(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The science is imported inside each node, so that other pipelines do not wait for it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,8 +62,15 @@ def tabulate(names: tuple[str, ...], findings: Any) -> list[pd.DataFrame]:
     return [findings.tables.get(name, pd.DataFrame()) for name in names]
 
 
-def write_report(findings: Any) -> list[Any]:
-    from tumorlens.studies.explainability.report import draw_figures, render_report
+def draw(findings: Any) -> dict[str, bytes]:
+    from tumorlens.studies.explainability.report import draw_figures
 
-    figures = draw_figures(findings)
-    return [render_report(findings, figures), *(figures[name] for name in FIGURES)]
+    return draw_figures(findings)
+
+
+def write_report(findings: Any, **stored: Any) -> str:
+    """``stored`` holds each table by its name, and each figure as NAME_png."""
+    from tumorlens.studies.explainability.report import render_report
+
+    tables = {name: stored[name] for name in findings.tables}
+    return render_report(replace(findings, tables=tables), {name: stored[f"{name}_png"] for name in FIGURES})

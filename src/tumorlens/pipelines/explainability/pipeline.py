@@ -17,11 +17,14 @@ def study_nodes(name: str, knowledge: str, tables: tuple[str, ...]) -> list[Node
     """From the dataset ``explain_<name>_cohort`` to the tables, figures and report of that name."""
     prefix = f"explain_{name}"
     findings, tabulate = f"{prefix}_findings", update_wrapper(partial(nodes.tabulate, tables), nodes.tabulate)
-    pages = [f"{prefix}_report", *(f"{prefix}_{figure}_figure" for figure in nodes.FIGURES)]
+    stored = {table: f"{prefix}_{table}_table" for table in tables}
+    figures = {figure: f"{prefix}_{figure}_figure" for figure in nodes.FIGURES}
+    parts = {"findings": findings, **stored, **{f"{name}_png": figure for name, figure in figures.items()}}
     return [
         Node(nodes.study, [f"{prefix}_cohort", knowledge, SETTINGS], findings, name=f"study_{name}"),
-        Node(tabulate, findings, [f"{prefix}_{table}_table" for table in tables], name=f"tabulate_{name}"),
-        Node(nodes.write_report, findings, pages, name=f"report_{name}"),
+        Node(tabulate, findings, list(stored.values()), name=f"tabulate_{name}"),
+        Node(nodes.draw, findings, figures, name=f"draw_{name}"),
+        Node(nodes.write_report, parts, f"{prefix}_report", name=f"report_{name}"),
     ]
 
 

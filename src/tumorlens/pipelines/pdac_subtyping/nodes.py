@@ -1,4 +1,5 @@
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -74,8 +75,20 @@ def draw_batches(results: Any, samples: pd.DataFrame) -> Any:
 
 
 def write_report(
-    X: pd.DataFrame, samples: pd.DataFrame, flow: pd.DataFrame, results: Any, study: PdacStudy
+    X: pd.DataFrame,
+    samples: pd.DataFrame,
+    flow: pd.DataFrame,
+    results: Any,
+    study: PdacStudy,
+    fold_scores: pd.DataFrame,
+    frequency: pd.DataFrame,
+    external_scores: pd.DataFrame,
+    batch_figure: bytes,
 ) -> str:
     from tumorlens.studies.pdac.report import render_report
 
-    return render_report(Cohorts(X, samples), flow, results, study, simulated=is_simulated(X.index))
+    external = results.external and replace(results.external, scores=external_scores)
+    results = replace(results, fold_scores=fold_scores, frequency=frequency, external=external)
+    return render_report(
+        Cohorts(X, samples), flow, results, study, batch_figure, simulated=is_simulated(X.index)
+    )

@@ -79,8 +79,13 @@ def summarise(scores: pd.DataFrame, calls: pd.DataFrame, histories: pd.DataFrame
 
 
 def write_report(
-    scores: pd.DataFrame, calls: pd.DataFrame, fresh: pd.DataFrame, study: RgatStudy, *figures: bytes
+    scores: pd.DataFrame,
+    summary: pd.DataFrame,
+    calls: pd.DataFrame,
+    fresh: pd.DataFrame,
+    study: RgatStudy,
+    *figures: bytes,
 ) -> str:
     from tumorlens.studies.rgat.report import render_report
 
-    return render_report(scores, calls, fresh, study, *figures)
+    return render_report(scores, summary, calls, fresh, study, *figures)

@@ -10,7 +10,7 @@ def create_pipeline() -> Pipeline:
     source = ["params:rgat_corpus", "params:public"]
     scores, calls, histories = "rgat_fold_scores_table", "rgat_calls_table", "rgat_histories_table"
     figures = ["rgat_comparison_figure", "rgat_confusion_figure", "rgat_loss_figure"]
-    fresh, settings = "rgat_pubmed_scores_table", "params:rgat_study"
+    summary, fresh, settings = "rgat_summary_table", "rgat_pubmed_scores_table", "params:rgat_study"
     study = [
         Node(
             nodes.cross_validate,
@@ -18,11 +18,14 @@ def create_pipeline() -> Pipeline:
             [scores, calls, histories],
             name="cross_validate",
         ),
-        Node(nodes.summarise, [scores, calls, histories], ["rgat_summary_table", *figures], name="summarise"),
+        Node(nodes.summarise, [scores, calls, histories], [summary, *figures], name="summarise"),
         Node(nodes.query_pubmed, source, "pubmed_abstracts", name="query_pubmed"),
         Node(nodes.score_pubmed, ["rgat_model", *corpus, "pubmed_abstracts"], fresh, name="score_pubmed"),
         Node(
-            nodes.write_report, [scores, calls, fresh, settings, *figures], "rgat_study_report", name="report"
+            nodes.write_report,
+            [scores, summary, calls, fresh, settings, *figures],
+            "rgat_study_report",
+            name="report",
         ),
     ]
     read = Node(

@@ -18,14 +18,15 @@ def cross_validate(
 
 
 def summarise(calls: pd.DataFrame) -> pd.DataFrame:
-    from tumorlens.studies.stacking.summary import summarise
+    from tumorlens.studies.stacking.summary import summarise_tasks
 
-    scores = {task: summarise(part) for task, part in calls.groupby("task", sort=False)}
-    return pd.concat(scores, names=["task"]).reset_index()
+    return summarise_tasks(calls)
 
 
-def write_report(split: pd.DataFrame, study: StackingStudy, *tables: pd.DataFrame) -> str:
+def write_report(
+    split: pd.DataFrame, study: StackingStudy, summary: pd.DataFrame, *tables: pd.DataFrame
+) -> str:
     from tumorlens.studies.stacking.comparison import Tables
     from tumorlens.studies.stacking.report import render_report
 
-    return render_report(Tables(*tables), study, simulated=is_simulated(split.index))
+    return render_report(Tables(*tables), summary, study, simulated=is_simulated(split.index))

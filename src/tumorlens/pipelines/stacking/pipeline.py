@@ -7,7 +7,7 @@ from tumorlens.pipelines.stage import stage
 
 def create_pipeline() -> Pipeline:
     tables = [f"stacking_{name}_table" for name in ("calls", "attention", "fits", "curves")]
-    split, settings = "cohort_split", "params:stacking_study"
+    split, summary, settings = "cohort_split", "stacking_summary_table", "params:stacking_study"
     study = [
         Node(
             nodes.cross_validate,
@@ -15,7 +15,7 @@ def create_pipeline() -> Pipeline:
             tables,
             name="cross_validate",
         ),
-        Node(nodes.summarise, tables[0], "stacking_summary_table", name="summarise"),
-        Node(nodes.write_report, [split, settings, *tables], "stacking_study_report", name="report"),
+        Node(nodes.summarise, tables[0], summary, name="summarise"),
+        Node(nodes.write_report, [split, settings, summary, *tables], "stacking_study_report", name="report"),
     ]
     return stage("stacking", [model_pipeline("stacking"), Pipeline(study, tags="study")])

@@ -11,6 +11,8 @@ from tumorlens.model.model import Model
 from tumorlens.pipelines.ingestion.nodes import as_paths
 from tumorlens.studies.uncertainty.settings import UncertaintyStudy
 
+Subject = tuple[Model, Any, pd.DataFrame]  # a model, its test data and their labels
+
 
 def choose_subject(
     pdac: Model,
@@ -21,7 +23,7 @@ def choose_subject(
     labels: str | None,
     reading: Reading,
     settings: UncertaintyStudy,
-) -> tuple[Model, Any, pd.DataFrame]:
+) -> Subject:
     """The run's PDAC model on its cohorts, unless another model is named."""
     if settings.model is None:
         return pdac, Samples(X, pd.DataFrame({"problem": ""}, X.index)), samples
@@ -36,16 +38,27 @@ def choose_subject(
     return model, *read_labelled(as_paths(files), None if text else labels, reading, text=text)
 
 
-def study(
-    subject: tuple[Model, Any, pd.DataFrame], settings: UncertaintyStudy
-) -> tuple[pd.DataFrame, Any, str]:
+def study(subject: Subject, settings: UncertaintyStudy) -> tuple[pd.DataFrame, list[str]]:
     from tumorlens.studies.uncertainty.finished import study_model
-    from tumorlens.studies.uncertainty.report import regime_figure, render_report
 
-    model, _, labels = subject
     results = study_model(*subject, settings)
-    table, simulated = results.table, model.card["simulated"] or is_simulated(labels.index)
-    first = table[(table["by"] == "all") & (table["cohort"] == table["cohort"].iloc[0])]
-    figure = regime_figure(first)
-    figure.suptitle("Simulated data" if simulated else "")
-    return table, figure, render_report(results, model.card["name"], simulated=simulated)
+    return results.table, results.notes
+
+
+def draw(subject: Subject, table: pd.DataFrame) -> Any:
+    from tumorlens.studies.uncertainty.report import regime_figure
+
+    figure = regime_figure(table[table["cohort"] == table["cohort"].iloc[0]])
+    figure.suptitle("Simulated data" if _simulated(subject) else "")
+    return figure
+
+
+def write_report(subject: Subject, table: pd.DataFrame, notes: list[str], figure: bytes) -> str:
+    from tumorlens.studies.uncertainty.report import render_report
+
+    return render_report(table, notes, figure, subject[0].card["name"], simulated=_simulated(subject))
+
+
+def _simulated(subject: Subject) -> bool:
+    model, _, labels = subject
+    return model.card["simulated"] or is_simulated(labels.index)

@@ -141,13 +141,16 @@ def _summary(results: PdacResults) -> str:
 
 
 def render_report(
-    cohorts: Cohorts, flow: pd.DataFrame, results: PdacResults, settings: PdacStudy, *, simulated: bool
+    cohorts: Cohorts,
+    flow: pd.DataFrame,
+    results: PdacResults,
+    settings: PdacStudy,
+    batch_figure: bytes,
+    *,
+    simulated: bool,
 ) -> str:
     batch: Blocks = [
-        Picture(
-            figures.pca_figure(results.batch, cohorts.samples),
-            f"Principal components of {results.batch.space}.",
-        ),
+        Picture(batch_figure, f"Principal components of {results.batch.space}."),
         Table(
             results.batch.table,
             "PERMANOVA, the silhouette, and how well a cross-validated classifier finds each.",

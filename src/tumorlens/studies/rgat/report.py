@@ -63,6 +63,7 @@ def _spoken(name: str) -> str:
 
 def render_report(
     scores: pd.DataFrame,
+    summary: pd.DataFrame,
     calls: pd.DataFrame,
     fresh: pd.DataFrame,
     study: RgatStudy,
@@ -70,8 +71,6 @@ def render_report(
     confusion: bytes,
     losses: bytes,
 ) -> str:
-    summary = summarise(scores)
-
     def table(caption: str, *families: str) -> list[str | Table | Picture]:
         rows = summary[summary["family"].isin(families)].drop(columns="family").round(3)
         rows = rows.set_index("model").rename(index=_spoken, columns={"seconds": "CPU seconds a fold"})

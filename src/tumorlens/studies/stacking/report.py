@@ -12,22 +12,23 @@ from tumorlens.studies.stacking import figures
 from tumorlens.studies.stacking.comparison import Tables
 from tumorlens.studies.stacking.names import ATTENTION, BASELINE, TASKS, TITLES
 from tumorlens.studies.stacking.settings import StackingStudy
-from tumorlens.studies.stacking.summary import METRICS, by, differences, error_overlap, summarise
+from tumorlens.studies.stacking.summary import METRICS, by, differences, error_overlap
 
 Block = str | Table | Picture
 
 
-def render_report(tables: Tables, study: StackingStudy, *, simulated: bool) -> str:
+def render_report(tables: Tables, scores: pd.DataFrame, study: StackingStudy, *, simulated: bool) -> str:
     sections = []
     for task in tables.calls["task"].unique():
         calls, attention, fits, curves = (
             table[table["task"] == task].drop(columns="task") for table in tables
         )
+        own = scores[scores["task"] == task].drop(columns="task").set_index("model")
         if task == "shuffled_labels":
-            sections.append(Section(TASKS[task], list(_control(calls))))
+            sections.append(Section(TASKS[task], list(_control(calls, own))))
             continue
         sections += [
-            Section(f"{TASKS[task]}: scores", list(_scores(calls, study))),
+            Section(f"{TASKS[task]}: scores", list(_scores(calls, own, study))),
             Section(f"{TASKS[task]}: errors", list(_errors(calls, study))),
             Section(f"{TASKS[task]}: inside the ensemble", list(_inside(attention, fits, curves))),
         ]
@@ -39,9 +40,9 @@ def render_report(tables: Tables, study: StackingStudy, *, simulated: bool) -> s
     return render_study("Transformer stacking", sections, simulated=simulated, summary=summary)
 
 
-def _scores(calls: pd.DataFrame, study: StackingStudy) -> Iterator[Block]:
+def _scores(calls: pd.DataFrame, scores: pd.DataFrame, study: StackingStudy) -> Iterator[Block]:
     yield Table(
-        summarise(calls),
+        scores,
         f"{calls['sample_id'].nunique():,} samples of {calls['label'].nunique()} classes. The combiners "
         "share the same base models, each scaled to a temperature that was fitted out of fold.",
         digits=4,
@@ -94,11 +95,11 @@ def _inside(attention: pd.DataFrame, fits: pd.DataFrame, curves: pd.DataFrame) -
     yield Table(fits.select_dtypes("object"), "The settings that tuning chose.")
 
 
-def _control(calls: pd.DataFrame) -> Iterator[Block]:
+def _control(calls: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Block]:
     shares = calls["label"].value_counts(normalize=True)
     yield (
         "With the labels shuffled there is nothing to learn, so a score above chance would show a leak. "
         f"Always naming the largest class would score {shares.max():.4f}, and guessing in proportion to the "
         f"classes {(shares**2).sum():.4f}."
     )
-    yield Table(summarise(calls).filter(regex="accuracy|log_loss"), "One split.", digits=4)
+    yield Table(scores.filter(regex="accuracy|log_loss"), "One split.", digits=4)

@@ -38,6 +38,11 @@ def summarise(calls: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).join(pd.DataFrame.from_dict(macro, "index", columns=names))
 
 
+def summarise_tasks(calls: pd.DataFrame) -> pd.DataFrame:
+    scores = {task: summarise(part) for task, part in calls.groupby("task", sort=False)}
+    return pd.concat(scores, names=["task"]).reset_index()
+
+
 def differences(calls: pd.DataFrame, metric: str, n_folds: int) -> pd.DataFrame:
     """Transformer stacking minus each other model, over the splits."""
     table = compare_models(by(calls, metric, "split"), 1 / (n_folds - 1), ATTENTION)

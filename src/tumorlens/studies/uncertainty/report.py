@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from tumorlens.reporting.figures.style import GUIDE, MARKERS, PALETTE, panels
 from tumorlens.reporting.study import Picture, Section, Table, render_study
-from tumorlens.studies.uncertainty.study import LOCAL, UncertaintyResults
+from tumorlens.studies.uncertainty.study import LOCAL
 
 KEYS = ["regime", "procedure"]
 MEASURES = ["coverage", "coverage_low", "coverage_high", "abstention", "set_size"]
@@ -26,8 +26,9 @@ GUIDE_TEXT = [
 ]
 
 
-def regime_figure(overall: pd.DataFrame) -> Figure:
+def regime_figure(table: pd.DataFrame) -> Figure:
     """Coverage above and abstention below, one column a regime and one line a procedure."""
+    overall = table[table["by"] == "all"]
     regimes, procedures = overall["regime"].unique(), list(overall["procedure"].unique())
     figure, axes = panels(2 * len(regimes), len(regimes), size=(2.6, 2.6))
     alphas = sorted(set(overall["alpha"]))
@@ -61,11 +62,11 @@ def regime_figure(overall: pd.DataFrame) -> Figure:
     return figure
 
 
-def _cohort_section(cohort: str, table: pd.DataFrame) -> Section:
+def _cohort_section(cohort: str, table: pd.DataFrame, figure: Figure | bytes) -> Section:
     overall = table[table["by"] == "all"]
     shown = overall.sort_values("alpha", kind="stable").astype({"alpha": str}).set_index(["alpha", *KEYS])
     blocks: list[str | Table | Picture] = [
-        Picture(regime_figure(overall), f"Coverage and abstention in {overall['n'].iloc[0]} samples."),
+        Picture(figure, f"Coverage and abstention in {overall['n'].iloc[0]} samples."),
         Table(shown[["calibrated_on", *MEASURES, "accuracy_when_single"]], "All samples."),
     ]
     alpha = min(table["alpha"], key=lambda value: abs(value - 0.1))
@@ -78,10 +79,14 @@ def _cohort_section(cohort: str, table: pd.DataFrame) -> Section:
     return Section(cohort, blocks)
 
 
-def render_report(results: UncertaintyResults, method: str, *, simulated: bool) -> str:
+def render_report(
+    table: pd.DataFrame, notes: list[str], first: bytes, method: str, *, simulated: bool
+) -> str:
+    """``first`` is the first cohort's figure, which is a dataset too."""
     sections = [Section("How to read this", GUIDE_TEXT)]
-    if results.notes:
-        sections.append(Section("Notes", results.notes))
-    sections += [_cohort_section(name, table) for name, table in results.table.groupby("cohort", sort=False)]
+    if notes:
+        sections.append(Section("Notes", notes))
+    for number, (name, part) in enumerate(table.groupby("cohort", sort=False)):
+        sections.append(_cohort_section(name, part, regime_figure(part) if number else first))
     summary = f"How the {method} model's prediction sets hold on samples that it was not trained on."
     return render_study("Uncertainty", sections, simulated=simulated, summary=summary)
