@@ -1,5 +1,6 @@
 """Tumour type, subtype, confidence and explanation from bulk RNA-seq."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +9,11 @@ if TYPE_CHECKING:
     from tumorlens.formats.expression import read_chunks, read_expression
     from tumorlens.model.folder import load_model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "load_model", "read_chunks", "read_expression"]
+
+# OpenMP's threads spin while they wait. On a busy machine that made training 18 times slower.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # Imported on first use, so that `tumorlens --help` does not wait for pandas.
 _HOMES = {
