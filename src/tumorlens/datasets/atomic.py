@@ -1,5 +1,6 @@
 """A versioned dataset that appears whole or not at all. In Kedro's own, half a save becomes the latest."""
 
+import posixpath
 import shutil
 import tempfile
 import uuid
@@ -64,18 +65,23 @@ class AtomicDataset(AbstractVersionedDataset):
             self.write(data, stage)
             if local:
                 stage.replace(target)
-            elif self.manifest:
-                files = (file for file in stage.rglob("*") if file.is_file())
-                for file in sorted(files, key=lambda file: file == stage / str(self.manifest)):
-                    self._fs.put_file(str(file), f"{target}/{file.relative_to(stage).as_posix()}")
             else:
-                self._fs.put_file(str(stage), target)
+                self._upload(stage, target)
         finally:
             shutil.rmtree(stage.parent)
             if local and self._version and not Path(target).exists():
                 beside.rmdir()
-        self.saved_to = target
+        self.saved_to = target if local else self._fs.unstrip_protocol(target)
         self._release()
+
+    def _upload(self, stage: Path, target: str) -> None:
+        """The file that defines existence goes last, and under another name until it is whole."""
+        last = stage / self.manifest if self.manifest else stage
+        for file in [*(file for file in stage.rglob("*") if file.is_file() and file != last), last]:
+            address = str(PurePosixPath(target, file.relative_to(stage).as_posix()))
+            self._fs.makedirs(posixpath.dirname(address), exist_ok=True)
+            self._fs.put_file(str(file), f"{address}.part" if file == last else address)
+        self._fs.mv(f"{address}.part", address)
 
     @contextmanager
     def _local_copy(self) -> Iterator[Path]:

@@ -57,7 +57,8 @@ class ReportDataset(AtomicDataset):
 
     @property
     def save_folder(self) -> str:
-        return str(self._get_save_path().parent)
+        folder = str(self._get_save_path().parent)
+        return folder if self._protocol == "file" else self._fs.unstrip_protocol(folder)
 
     @property
     def saved_page(self) -> str | None:
