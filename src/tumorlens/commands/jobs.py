@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tumorlens.compute.settings import Compute, using
 from tumorlens.conformal.calibration import NEVER_CONFIDENT
 from tumorlens.errors import InputError
 from tumorlens.evaluation.classes import same_class, truth_mask
@@ -51,14 +52,18 @@ def train(
     reading: Reading,
     checkpoints: Path,
     folder: Path,
+    **machines: Any,
 ) -> list[str]:
     from tumorlens.model.fitting import finish_model, fit_estimator
 
     estimator = make_estimator(method, _parse_settings(settings))
+    compute = Compute(**machines)
+    compute.check()
     X, table = labelled_cohort(*read_labelled(data, labels, reading, text=method == "rgat"))
     split = split_cohort(table, seed=estimator.seed)
     try:
-        model = finish_model(fit_estimator(estimator, X, split, checkpoints), X, split)
+        with using(compute):
+            model = finish_model(fit_estimator(estimator, X, split, checkpoints), X, split)
     finally:
         with suppress(OSError):
             checkpoints.rmdir()

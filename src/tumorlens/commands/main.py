@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from tumorlens import __version__
+from tumorlens.collector import collect_less_often
 from tumorlens.errors import InputError
 from tumorlens.methods.registry import METHODS
 from tumorlens.output import staged_folder
@@ -27,6 +28,7 @@ class _Group(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Tumour type, subtype, confidence and explanation from bulk RNA-seq."""
+    collect_less_often()
 
 
 def _job(*options: Callable[..., Any]) -> Callable[..., Any]:
@@ -71,6 +73,10 @@ _alpha = click.option(
 )
 
 
+def _count(name: str, default: int | None, meaning: str) -> Callable[..., Any]:
+    return click.option(name, default=default, type=click.IntRange(1), metavar="N", help=meaning)
+
+
 def _start(job: str, out: Path, force: bool, units: str, strand: str, tx2gene: str, **options: Any) -> None:
     logging.basicConfig(format="%(message)s", stream=sys.stderr)
     logging.getLogger("tumorlens").setLevel(logging.INFO)
@@ -108,6 +114,16 @@ def predict(**options: Any) -> None:
     click.option(
         "--set", "settings", multiple=True, metavar="NAME=VALUE", help="A setting of the method; may repeat."
     ),
+    click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, or its .json file."),
+    _count("--workers", None, "Local processes, if not as many as fit."),
+    _count("--threads", 1, "Threads for each task."),
+    click.option(
+        "--accelerator",
+        default="auto",
+        type=click.Choice(["auto", "cpu", "gpu"]),
+        help="What trains a network.",
+    ),
+    _count("--devices", 1, "GPUs, or CPU processes, that train one network together."),
 )
 def train(**options: Any) -> None:
     """Fit and calibrate a model on DATA. If it is interrupted, the same command resumes."""
