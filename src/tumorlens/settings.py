@@ -2,6 +2,7 @@
 
 import warnings
 
+from tumorlens.collector import collect_less_often
 from tumorlens.hooks.errors import PlainErrors
 from tumorlens.hooks.interruptions import Interruptions
 from tumorlens.hooks.machines import Machines
@@ -10,6 +11,8 @@ from tumorlens.hooks.settings_check import SettingsCheck
 
 # OmegaConf addresses this to Kedro, and a user can do nothing about it.
 warnings.filterwarnings("ignore", "register_new_resolver", module="kedro")
+
+collect_less_often()
 
 HOOKS = (SettingsCheck(), PlainErrors(), Machines(), Interruptions(), ReportIndex())
 

@@ -24,10 +24,10 @@ from tumorlens.pipelines.explain_model.pipeline import create_pipeline
 from tumorlens.pipelines.explainability.nodes import own_cohort
 from tumorlens.pipelines.public.nodes import Public
 from tumorlens.sources.pdac_panels import TRAINING, read_panels
+from tumorlens.sources.planted import plant, recovered
 from tumorlens.studies.explainability.attention import study_attention
 from tumorlens.studies.explainability.biology import expected_ranks, top_overlap
 from tumorlens.studies.explainability.cohort import Part
-from tumorlens.studies.explainability.planted import plant, recovered
 from tumorlens.studies.explainability.report import draw_figures, render_report
 from tumorlens.studies.explainability.settings import ExplainStudy
 from tumorlens.studies.explainability.study import Knowledge, pathway_table, study_cohort, sum_error
@@ -225,7 +225,9 @@ def test_a_stored_model_is_explained_from_files(tmp_path):
         ),
     }
     catalog = DataCatalog({f"params:{name}": MemoryDataset(value) for name, value in given.items()})
-    SequentialRunner().run(create_pipeline(), catalog)
+    report = create_pipeline().only_nodes("explain_model.report_stored")
+    for part in (create_pipeline() - report, report):
+        SequentialRunner().run(part, catalog)
     table = catalog.load("explain_stored_consensus_table")
     assert set(table.index[table["known"]]) == set(truth.markers["type A"])
     assert catalog.load("explain_stored_enrichment_table")["significant"].tolist() == [True]

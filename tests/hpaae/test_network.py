@@ -12,13 +12,21 @@ from tumorlens.transforms.augment import Augment
 PATHWAYS = [[0, 1, 2], [2, 3], [4, 5, 6]]
 
 
+def pathway_embeddings(network, x):
+    """Equation 6, (batch, pathways, width), which the network folds away."""
+    attention, members = network.attention(x), slice(network.n_members)
+    weighted = attention.gene * x[:, members]
+    pooled = torch.einsum("bg,gp,gw->bpw", weighted, network.membership, network.embedding[members])
+    return (pooled / attention.total[..., None] + network.offset) @ network.value.T
+
+
 @given(gene=st.integers(0, 9), seed=st.integers(0, 1000))
 def test_a_gene_moves_its_own_pathways_and_no_other(gene, seed):
     torch.manual_seed(seed)
     network, x = HpaaeNetwork(10, 2, PATHWAYS), torch.randn(1, 10)
     changed = x.clone()
     changed[0, gene] += 3
-    moved = (network.pathway_embeddings(changed) != network.pathway_embeddings(x)).any(dim=2)
+    moved = (pathway_embeddings(network, changed) != pathway_embeddings(network, x)).any(dim=2)
     assert moved[0].tolist() == [gene in genes for genes in PATHWAYS]
 
 

@@ -31,10 +31,10 @@ from tumorlens.model.fitting import finish_model, fit_estimator
 from tumorlens.model.folder import load_model
 from tumorlens.model.model import Model
 from tumorlens.sources.pdac_panels import TRAINING, read_panels
+from tumorlens.sources.planted import plant, recovered
 from tumorlens.sources.reference_sets import read_sets
 from tumorlens.studies.explainability.biology import expected_ranks, top_overlap
 from tumorlens.studies.explainability.cohort import Cohort, Part, divide_cohort
-from tumorlens.studies.explainability.planted import plant, recovered
 from tumorlens.studies.explainability.settings import ExplainStudy
 from tumorlens.studies.explainability.study import deletion_table, enrichment_table, pathway_table, sum_error
 from tumorlens.transforms.consensus import ConsensusPanel
@@ -60,7 +60,7 @@ def main() -> None:
 @click.option("--source", default="cptac_pdac", show_default=True, type=click.Choice(list(TRAINING)))
 def compare_consensus(folder: Path, seeds: int, source: str) -> None:
     """The paper's task, naive Bayes on 50 genes from one cohort to the other, beside the paper's recipe."""
-    from tumorlens.studies.explainability.recipe import paper_consensus
+    from tumorlens.benchmarks._paper_consensus import paper_consensus
 
     values, labels = _pancreas(folder)
     scores = (

@@ -30,7 +30,7 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 from xgboost import XGBClassifier
 
-from tumorlens.evaluation.crossval import Fold
+from tumorlens.evaluation.splits import Split
 from tumorlens.formats.expression import read_expression
 from tumorlens.formats.labels import read_labels
 from tumorlens.studies.pdac.nested import outer_folds, run_benchmark
@@ -76,7 +76,7 @@ def paper_panel(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return (order[votes[order] >= 2] if np.sum(votes >= 2) >= 10 else order)[:50]
 
 
-def paper_fold(X: np.ndarray, y: np.ndarray, fold: Fold) -> pd.DataFrame:
+def paper_fold(X: np.ndarray, y: np.ndarray, fold: Split) -> pd.DataFrame:
     """`auroc` and `seconds` of each algorithm on one outer fold."""
     train, test = fold
     started = time.process_time()

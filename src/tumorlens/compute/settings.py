@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
-from annotated_types import Ge
-
-Count = Annotated[int, Ge(1)]
+from tumorlens.bounds import Count
 
 
 @dataclass(frozen=True)

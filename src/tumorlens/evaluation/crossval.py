@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from tumorlens.compute.tasks import run_parallel
 from tumorlens.evaluation.metrics import score
-
-Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
+from tumorlens.evaluation.splits import Split
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ def class_probabilities(model: Any, X: pd.DataFrame) -> pd.DataFrame:
 
 
 def fit_fold(
-    estimator: Any, X: pd.DataFrame, y: ArrayLike, fold: Fold, groups: ArrayLike | None = None
+    estimator: Any, X: pd.DataFrame, y: ArrayLike, fold: Split, groups: ArrayLike | None = None
 ) -> FoldFit:
     """Fit a copy of `estimator` on one fold. A class absent from training gets probability zero."""
     train, test = fold
@@ -51,7 +50,7 @@ def fit_models(
     estimators: Mapping[str, Any],
     X: pd.DataFrame,
     y: ArrayLike,
-    folds: Sequence[Fold],
+    folds: Sequence[Split],
     groups: ArrayLike | None = None,
 ) -> dict[str, list[FoldFit]]:
     """`fit_fold` for every estimator and fold, all side by side."""
@@ -61,12 +60,12 @@ def fit_models(
 
 
 def fit_folds(
-    estimator: Any, X: pd.DataFrame, y: ArrayLike, folds: Sequence[Fold], groups: ArrayLike | None = None
+    estimator: Any, X: pd.DataFrame, y: ArrayLike, folds: Sequence[Split], groups: ArrayLike | None = None
 ) -> list[FoldFit]:
     return fit_models({"": estimator}, X, y, folds, groups)[""]
 
 
-def pool_folds(fits: Sequence[FoldFit], folds: Sequence[Fold]) -> pd.DataFrame:
+def pool_folds(fits: Sequence[FoldFit], folds: Sequence[Split]) -> pd.DataFrame:
     """The folds' test probabilities as one frame, in the order of the samples."""
     tested = np.concatenate([test for _, test in folds])
     return pd.concat([fit.probabilities for fit in fits]).iloc[np.argsort(tested, kind="stable")]
@@ -76,14 +75,14 @@ def out_of_fold(
     estimator: Any,
     X: pd.DataFrame,
     y: ArrayLike,
-    folds: Sequence[Fold],
+    folds: Sequence[Split],
     groups: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """Each sample's probabilities from the model that did not train on it (samples x classes)."""
     return pool_folds(fit_folds(estimator, X, y, folds, groups), folds)
 
 
-def fold_scores(y: ArrayLike, probabilities: pd.DataFrame, folds: Sequence[Fold]) -> pd.DataFrame:
+def fold_scores(y: ArrayLike, probabilities: pd.DataFrame, folds: Sequence[Split]) -> pd.DataFrame:
     """The metrics of out-of-fold probabilities, one row a fold."""
     labels = np.asarray(y)
     rows = [score(labels[test], probabilities.iloc[test]) for _, test in folds]

@@ -17,8 +17,9 @@ from sklearn.base import clone
 
 from tumorlens import __version__
 from tumorlens.compute.tasks import run_parallel
-from tumorlens.evaluation.crossval import Fold, fit_fold
+from tumorlens.evaluation.crossval import fit_fold
 from tumorlens.evaluation.metrics import score
+from tumorlens.evaluation.splits import Split
 
 if TYPE_CHECKING:
     import optuna
@@ -140,7 +141,7 @@ def run_search(
     return SearchResult(study.best_params, study.best_value, pd.DataFrame(rows).rename_axis("trial"))
 
 
-def task_name(estimator: Any, space: Space, X: pd.DataFrame, y: ArrayLike, folds: Sequence[Fold]) -> str:
+def task_name(estimator: Any, space: Space, X: pd.DataFrame, y: ArrayLike, folds: Sequence[Split]) -> str:
     """A name for a stored study that changes with anything that would make its trials stale."""
     rows = pd.util.hash_pandas_object(X).to_numpy()
     text = repr((__version__, estimator.get_params(), space, list(X), np.asarray(y).tolist()))
@@ -158,7 +159,7 @@ def tune(
     space: Space,
     X: pd.DataFrame,
     y: ArrayLike,
-    folds: Sequence[Fold],
+    folds: Sequence[Split],
     groups: ArrayLike | None = None,
     *,
     n_trials: int,

@@ -16,7 +16,7 @@ def patient_folds(y: ArrayLike, groups: ArrayLike | None, n_folds: int = 5, seed
     """Row positions (train, test) of each fold. Without ``groups``, each sample is its own patient."""
     labels = np.asarray(y)
     patients = _patients(labels, groups)
-    largest = pd.Series(patients).groupby(labels).nunique().max()
+    largest = _largest_class(labels, patients)
     if largest < n_folds:
         raise InputError(
             f"{n_folds} folds need a class of at least {n_folds} patients, and the largest has {largest}. "
@@ -27,6 +27,14 @@ def patient_folds(y: ArrayLike, groups: ArrayLike | None, n_folds: int = 5, seed
         warnings.filterwarnings("ignore", message="The least populated class")
         folds = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
         return list(folds.split(labels, labels, patients))
+
+
+def folds_up_to(y: ArrayLike, groups: ArrayLike | None, most: int, seed: int = 0) -> list[Split]:
+    """``patient_folds``, with fewer than ``most`` where no class has that many patients."""
+    labels = np.asarray(y)
+    return patient_folds(
+        y, groups, max(2, min(most, _largest_class(labels, _patients(labels, groups)))), seed
+    )
 
 
 def hold_out(y: ArrayLike, groups: ArrayLike | None, share: float, seed: int = 0) -> Split:
@@ -56,6 +64,10 @@ def hold_out(y: ArrayLike, groups: ArrayLike | None, share: float, seed: int = 0
                     kept[name] -= 1
     is_held = pd.Series(_patients(labels, groups)).isin(held).to_numpy()
     return np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+
+def _largest_class(labels: np.ndarray, patients: np.ndarray) -> int:
+    return int(pd.Series(patients).groupby(labels).nunique().max())
 
 
 def _patients(labels: np.ndarray, groups: ArrayLike | None) -> np.ndarray:

@@ -1,14 +1,14 @@
 """Check every setting before any work starts."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from annotated_types import Gt, Lt
 from kedro.config import MissingConfigException, OmegaConfigLoader
 from kedro.framework.context import KedroContext
 from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
 from kedro.validation.type_extractor import TypeExtractor
 
+from tumorlens.bounds import Share
 from tumorlens.compute.settings import Compute
 from tumorlens.errors import InputError
 from tumorlens.hooks.errors import stop
@@ -31,7 +31,7 @@ class SettingsCheck:
         typed = {**TypeExtractor(dict(pipelines)).extract_types_from_pipelines(), "compute": Compute}
         try:
             check_names(given, declared)
-            check_types(Annotated[float, Gt(0), Lt(1)], given["alpha"], "alpha")  # type: ignore[arg-type]
+            check_types(Share, given["alpha"], "alpha")  # type: ignore[arg-type]
             for key in typed.keys() & given.keys():
                 kind: Any = typed[key]
                 names = getattr(kind, "__dataclass_fields__", None) or kind.model_fields

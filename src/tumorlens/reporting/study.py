@@ -38,6 +38,7 @@ class Picture:
 
 
 Block = str | Table | Picture
+Blocks = list[Block]
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,14 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 import pandas as pd
 import torch
-from annotated_types import Ge, Gt, Le, Lt
+from annotated_types import Ge, Gt, Le
 from numpy.typing import ArrayLike
 from safetensors.torch import load_file, save_file
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import gen_batches
 
+from tumorlens.bounds import Amount, Count, Positive, ShareOrZero, Whole
 from tumorlens.evaluation.margins import BASELINE, NO_PATHWAY, margin_direction
 from tumorlens.genes.sets import load_gene_sets
 from tumorlens.methods.hpaae.network import Autoencoder, HpaaeNetwork
@@ -21,9 +23,6 @@ from tumorlens.methods.hpaae.shares import gene_shares, pathway_shares, slope_fr
 from tumorlens.transforms.augment import fill_missing
 from tumorlens.transforms.expression import ExpressionScaler
 
-Count = Annotated[int, Gt(0)]
-Amount = Annotated[float, Ge(0)]
-Share = Annotated[float, Ge(0), Lt(1)]
 BLOCK = 128
 
 
@@ -41,7 +40,7 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
     gene_sets: str = "hallmark"
     normalise: Literal["log_cpm", "rank"] = "log_cpm"
     min_value: Amount = 0.5
-    min_share: Share = 0.2
+    min_share: ShareOrZero = 0.2
     width: Count = 128
     key_width: Count = 8
     attention_width: Count = 2
@@ -51,15 +50,15 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
     mixing: Annotated[float, Ge(0), Le(0.5)] = 0.5
     noise: Amount = 0.2
     length_bias: Amount = 0.2
-    dropout: Share = 0.3
-    normal_share: Share = 0.5
-    learning_rate: Annotated[float, Gt(0)] | None = None
+    dropout: ShareOrZero = 0.3
+    normal_share: ShareOrZero = 0.5
+    learning_rate: Positive | None = None
     weight_decay: Amount = 0.05
     batch_size: Count | None = None
     max_epochs: Count = 200
     patience: Count = 8
-    final_epochs: Annotated[int, Ge(0)] = 40
-    validation_share: Share = 0.1
+    final_epochs: Whole = 40
+    validation_share: ShareOrZero = 0.1
     xgboost: dict[
         Literal[
             "n_estimators", "learning_rate", "max_depth", "subsample", "colsample_bytree", "reg_lambda",
@@ -67,7 +66,7 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
         ],
         int | float,
     ] = field(default_factory=dict)  # fmt: skip
-    seed: Annotated[int, Ge(0)] = 0
+    seed: Whole = 0
 
     def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """``groups`` names each sample's patient."""
@@ -121,8 +120,8 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
     def batches(self, X: pd.DataFrame) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         """The network's inputs for ``X``, a few samples at a time."""
         self.network_.requires_grad_(False)
-        for start in range(0, len(X), BLOCK):
-            yield fill_missing(torch.from_numpy(self.standardise(X.iloc[start : start + BLOCK])).double())
+        for rows in gen_batches(len(X), BLOCK):
+            yield fill_missing(torch.from_numpy(self.standardise(X.iloc[rows])).double())
 
     def levels(self, X: pd.DataFrame) -> pd.DataFrame:
         """Above zero where a gene is higher than in the average training sample; NaN if missing."""
@@ -201,14 +200,10 @@ class HpaaeClassifier(ClassifierMixin, BaseEstimator):
         names: list[str],
     ) -> pd.DataFrame:
         network, tables = self._hpaae, []
-        for start, (x, present) in zip(range(0, len(X), BLOCK), self.batches(X), strict=True):
+        for rows, (x, present) in zip(gen_batches(len(X), BLOCK), self.batches(X), strict=True):
             latent = network(x, present)
             logits = self._logits(latent.numpy())
-            towards = (
-                margin_direction(logits, self.classes_)
-                if direction is None
-                else direction[start : start + BLOCK]
-            )
+            towards = margin_direction(logits, self.classes_) if direction is None else direction[rows]
             if self._boosted:
                 from tumorlens.methods.hpaae.boosting import tree_shap
 

@@ -104,13 +104,6 @@ class HpaaeNetwork(Autoencoder):
         beta = torch.cat([pathway, singleton], dim=1).softmax(dim=1)
         return Attention(gene, total, *beta.split([pathway.shape[1], singleton.shape[1]], dim=1))
 
-    def pathway_embeddings(self, x: Tensor) -> Tensor:
-        """Equation 6, (batch, pathways, width). Only inspection needs it; ``forward`` folds it away."""
-        attention = self.attention(x)
-        weighted = attention.gene * x[:, : self.n_members]
-        pooled = torch.einsum("bg,gp,gw->bpw", weighted, self.membership, self.embedding[: self.n_members])
-        return (pooled / attention.total[..., None] + self.offset) @ self.value.T
-
     def _gene_weights(self, x: Tensor) -> Tensor:
         """Alpha times beta, summed over the pathways of each gene."""
         attention = self.attention(x)

@@ -2,21 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from annotated_types import Ge, Gt, Lt
 from numpy.typing import ArrayLike
 from safetensors.numpy import load_file, save_file
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from tumorlens.bounds import Amount, Count, Positive, ShareOrZero, Whole
 from tumorlens.evaluation.margins import BASELINE, margin_direction
 from tumorlens.transforms.expression import ExpressionScaler
 from tumorlens.transforms.factors import Factors
-
-Share = Annotated[float, Ge(0), Lt(1)]
 
 
 @dataclass(eq=False, repr=False)
@@ -28,13 +26,13 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     In prediction, missing genes are inferred from the others through ``n_factors`` factors.
     """
 
-    noise: Annotated[float, Ge(0)] = 0.3
-    dropout: Share = 0.5
-    smoothing: Share = 0.02
-    learning_rate: Annotated[float, Gt(0)] = 6e-4
-    steps: Annotated[int, Gt(0)] = 2500
-    n_factors: Annotated[int, Gt(0)] = 64
-    seed: Annotated[int, Ge(0)] = 0
+    noise: Amount = 0.3
+    dropout: ShareOrZero = 0.5
+    smoothing: ShareOrZero = 0.02
+    learning_rate: Positive = 6e-4
+    steps: Count = 2500
+    n_factors: Count = 64
+    seed: Whole = 0
 
     def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """``X`` holds linear expression (samples, genes), with NaN where a gene is missing."""

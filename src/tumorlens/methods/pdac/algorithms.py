@@ -16,8 +16,8 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_auc_score
 
-from tumorlens.evaluation.crossval import Fold
 from tumorlens.evaluation.search import Space, run_search
+from tumorlens.evaluation.splits import Split
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def fit_algorithm(name: str, params: Mapping[str, Any], X: np.ndarray, y: np.nda
 
 
 def search_algorithm(
-    name: str, X: np.ndarray, y: np.ndarray, folds: Sequence[Fold], seed: int, effort: float = 1
+    name: str, X: np.ndarray, y: np.ndarray, folds: Sequence[Split], seed: int, effort: float = 1
 ) -> dict[str, Any]:
     """The settings with the best AUROC over `folds`, from `effort` times the usual number of trials."""
     algorithm = ALGORITHMS[name]

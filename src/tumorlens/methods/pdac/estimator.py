@@ -6,11 +6,13 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from annotated_types import Ge, Gt, Le
+from annotated_types import Ge, Le
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from tumorlens.bounds import Amount, Positive
 from tumorlens.errors import InputError
+from tumorlens.evaluation.margins import BASELINE
 from tumorlens.methods.pdac.axis import SubtypeAxis
 from tumorlens.transforms.filter import ExpressionFilter
 
@@ -33,8 +35,8 @@ class PdacClassifier(ClassifierMixin, BaseEstimator):
     recipe: Literal["axis", "paper"] = "axis"
     n_genes: Annotated[int, Ge(4), Le(2000)] = 100
     max_missing: Annotated[float, Ge(0), Le(0.9)] = 0.3
-    shrinkage: Annotated[float, Gt(0)] = 3.5
-    platform_sd: Annotated[float, Ge(0)] = 1.0
+    shrinkage: Positive = 3.5
+    platform_sd: Amount = 1.0
     signature_weight: Annotated[float, Ge(1)] = 2.0
     seed: int = 0
 
@@ -75,7 +77,7 @@ class PdacClassifier(ClassifierMixin, BaseEstimator):
         """Each gene's share of log p(call) - log p(runner-up), then "(baseline)"."""
         shares = self.scorer_.shares(X)
         towards_call = np.where(shares.sum(axis=1, keepdims=True) > 0, shares, -shares)
-        return pd.DataFrame(towards_call, X.index, [*self.genes_, "(baseline)"])
+        return pd.DataFrame(towards_call, X.index, [*self.genes_, BASELINE])
 
     def levels(self, X: pd.DataFrame) -> pd.DataFrame:
         """Above zero where a gene is higher than midway between the subtypes; NaN if missing."""

@@ -9,24 +9,25 @@ from typing import Annotated, Any, Self
 import numpy as np
 import pandas as pd
 import torch
-from annotated_types import Ge, Gt, Le, MinLen
+from annotated_types import Ge, MinLen
 from numpy.typing import ArrayLike
 from safetensors.torch import load_file, save_file
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import gen_batches
 from tqdm.auto import tqdm
 
+from tumorlens.bounds import Amount, Count, Folds, ShareOrOne, Whole
 from tumorlens.compute.tasks import run_parallel
 from tumorlens.compute.threads import thread_limit
 from tumorlens.errors import InputError
 from tumorlens.evaluation.margins import BASELINE, margin_direction
-from tumorlens.evaluation.splits import patient_folds
-from tumorlens.methods.stacking.base import load_arrays, mean_slope, save_arrays
+from tumorlens.evaluation.splits import folds_up_to
+from tumorlens.methods.stacking.base import BaseModel, load_arrays, mean_slope, save_arrays
 from tumorlens.methods.stacking.combiners import CombinerName
 from tumorlens.methods.stacking.features import Features, Inputs, Selection
 from tumorlens.methods.stacking.folds import Fold, tune_base
 from tumorlens.methods.stacking.members import BaseName, Hpaae, make_base, search_plan
 from tumorlens.methods.stacking.meta import MetaLearner, ready
-from tumorlens.methods.stacking.smooth import Count
 from tumorlens.transforms.outliers import SpearmanScreen
 
 DEFAULT_MODELS: tuple[BaseName, ...] = ("logistic", "svm", "kernel_ridge", "quadratic", "perceptron")
@@ -44,18 +45,18 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
     base_models: Annotated[list[BaseName], MinLen(1)] = field(default_factory=lambda: list(DEFAULT_MODELS))
     base_settings: dict[BaseName, dict[str, Any]] = field(default_factory=dict)
     trials: Count = 8
-    folds: Annotated[int, Ge(2)] = 5
+    folds: Folds = 5
     combiner: CombinerName = "attention"
     heads: Count = 8
     layers: Count = 2
     epochs: Count = 8
-    fdr: Annotated[float, Gt(0), Le(1)] = 0.05
-    min_variance: Annotated[float, Ge(0)] = 0.01
-    min_information: Annotated[float, Ge(0)] = 0.0
-    max_correlation: Annotated[float, Gt(0), Le(1)] = 0.96
+    fdr: ShareOrOne = 0.05
+    min_variance: Amount = 0.01
+    min_information: Amount = 0.0
+    max_correlation: ShareOrOne = 0.96
     max_genes: Annotated[int, Ge(2)] = 3000
     drop_outliers: bool = False
-    seed: Annotated[int, Ge(0)] = 0
+    seed: Whole = 0
 
     def __post_init__(self) -> None:
         # A misspelt setting should fail now, not after the base models before it have been tuned.
@@ -85,9 +86,8 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
 
         self.features_, inputs, codes, self.genes_left_ = self._prepare(X, codes, patients)
         self.screen_ = SpearmanScreen().fit(X[self.features_.genes])
-        self.models_ = {name: make_base(name, settings) for name, settings in self.chosen_.items()}
-        for model in tqdm(self.models_.values(), "Fitting on all samples", leave=False, disable=None):
-            model.fit(inputs, codes, self.seed)
+        fits = [(make_base(name, self.chosen_[name]), inputs, codes, self.seed) for name in names]
+        self.models_ = dict(zip(names, run_parallel(_fitted, fits, "Fitting on all samples"), strict=True))
         return self
 
     @property
@@ -105,7 +105,8 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
 
     def base_scores(self, X: pd.DataFrame) -> torch.Tensor:
         """What the combiner ``network_`` takes: (samples, base models, classes)."""
-        return torch.cat([self._scores(self.features_.transform(block)) for block in _blocks(X)])
+        blocks = (X.iloc[rows] for rows in gen_batches(len(X), BLOCK))
+        return torch.cat([self._scores(self.features_.transform(block)) for block in blocks])
 
     def flag_outliers(self, X: pd.DataFrame) -> pd.Series:
         """True for each sample that the Spearman screen finds unlike the training cohort."""
@@ -127,14 +128,13 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         (samples, classes), a row sums to ``(direction * logits).sum(axis=1)`` instead.
         """
         genes, tables = self.genes_, []
-        for start, block in zip(range(0, len(X), BLOCK), _blocks(X), strict=True):
-            inputs = self.features_.transform(block)
+        for rows in gen_batches(len(X), BLOCK):
+            inputs = self.features_.transform(X.iloc[rows])
             scores = self._scores(inputs)
             logits = self.network_(scores).numpy()
-            rows = slice(start, start + BLOCK)
             towards = margin_direction(logits, self.classes_) if direction is None else direction[rows]
             slopes = mean_slope(self.network_, scores.numpy(), towards).swapaxes(0, 1)
-            shares = np.zeros((len(block), len(genes)))
+            shares = np.zeros((len(scores), len(genes)))
             for model, slope in zip(self.models_.values(), slopes, strict=True):
                 part = model.shares(inputs, slope, self.features_)
                 shares += part.reindex(columns=genes, fill_value=0.0).to_numpy()
@@ -196,8 +196,7 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         return torch.from_numpy(np.stack([model.scores(inputs) for model in self.models_.values()], axis=1))
 
     def _prepare_folds(self, X: pd.DataFrame, codes: np.ndarray, patients: np.ndarray) -> Iterator[Fold]:
-        largest = pd.Series(patients).groupby(codes).nunique().max()
-        splits = patient_folds(codes, patients, max(2, min(self.folds, largest)), self.seed)
+        splits = folds_up_to(codes, patients, self.folds, self.seed)
         for train, test in tqdm(splits, "Choosing genes", leave=False, disable=None):
             if len(set(codes[train])) < 2:
                 raise InputError(
@@ -229,5 +228,6 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         return features, replace(features.transform(X, np.float32), patients=patients), codes, genes_left
 
 
-def _blocks(X: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    return (X.iloc[start : start + BLOCK] for start in range(0, len(X), BLOCK))
+def _fitted(model: BaseModel, inputs: Inputs, codes: np.ndarray, seed: int) -> BaseModel:
+    model.fit(inputs, codes, seed)
+    return model

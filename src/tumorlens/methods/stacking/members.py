@@ -14,7 +14,8 @@ from tumorlens.methods.registry import make_estimator
 from tumorlens.methods.stacking.base import BaseModel
 from tumorlens.methods.stacking.features import Features, Inputs
 from tumorlens.methods.stacking.smooth import KernelRidge, Logistic, Perceptron, Quadratic, Svm
-from tumorlens.methods.stacking.trees import GradientBoosting, RandomForest, Xgboost
+from tumorlens.methods.stacking.trees import GradientBoosting, RandomForest
+from tumorlens.methods.stacking.xgboost import Xgboost
 from tumorlens.setting_checks import check_names, check_types
 
 BaseName = Literal[

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
-from annotated_types import Ge, Gt
+from annotated_types import Ge
 from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -16,12 +16,10 @@ from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 from torch.nn.functional import gelu, linear
 
+from tumorlens.bounds import Amount, Count, Positive
 from tumorlens.evaluation.search import Space
 from tumorlens.methods.stacking.base import SmoothModel
 from tumorlens.methods.stacking.features import Arrays, Inputs
-
-Positive = Annotated[float, Gt(0)]
-Count = Annotated[int, Gt(0)]
 
 
 def log_range(low: float, high: float) -> dict[str, Any]:
@@ -152,8 +150,8 @@ class Perceptron(SmoothModel):
     """One hidden layer. Each training sample gets noise, and another sample's departure from its class."""
 
     width: Count = 256
-    noise: Annotated[float, Ge(0)] = 0.6
-    borrowed: Annotated[float, Ge(0)] = 0.7
+    noise: Amount = 0.6
+    borrowed: Amount = 0.7
     epochs: Count = 30
 
     def _learn(self, inputs: Inputs, codes: np.ndarray, seed: int) -> Arrays:

@@ -1,21 +1,18 @@
-"""The paper's tree models: random forest, gradient boosting and XGBoost."""
+"""The paper's random forest and gradient boosting, kept as tables of nodes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from annotated_types import Gt, Le
 
+from tumorlens.bounds import Count, ShareOrOne
 from tumorlens.compute.settings import current
 from tumorlens.evaluation.search import Space
 from tumorlens.methods.stacking.base import BaseModel
 from tumorlens.methods.stacking.features import Arrays, Features, Inputs
-from tumorlens.methods.stacking.smooth import Count, log_range
-
-Share = Annotated[float, Gt(0), Le(1)]
+from tumorlens.methods.stacking.smooth import log_range
 
 
 def _flatten(trees: Sequence[Any], values: Sequence[np.ndarray]) -> Arrays:
@@ -68,7 +65,7 @@ class RandomForest(_Trees):
 
     trees: Count = 150
     min_leaf: Count = 2
-    gene_power: Share = 0.5
+    gene_power: ShareOrOne = 0.5
     SPACE: ClassVar[Space] = {"min_leaf": log_range(1, 6), "gene_power": {"low": 0.35, "high": 0.6}}
     FLOOR: ClassVar[float] = 1e-3
 
@@ -107,7 +104,7 @@ class GradientBoosting(_Trees):
     """Friedman's gradient boosting, one tree a class in each round."""
 
     rounds: Count = 80
-    learning_rate: Share = 0.08
+    learning_rate: ShareOrOne = 0.08
     depth: Count = 3
     min_leaf: Count = 10
     SPACE: ClassVar[Space] = {"learning_rate": log_range(0.03, 0.2), "depth": {"low": 2, "high": 4}}
@@ -147,55 +144,3 @@ def _node_means(tree: Any) -> np.ndarray:
         left, right = tree.children_left[node], tree.children_right[node]
         value[node] = (value[left] * size[left] + value[right] * size[right]) / size[node]
     return value
-
-
-@dataclass
-class Xgboost(BaseModel):
-    """XGBoost, stored in its own format and explained by its TreeSHAP."""
-
-    rounds: Count = 100
-    learning_rate: Share = 0.15
-    depth: Count = 3
-    gene_share: Share = 0.15
-    SPACE: ClassVar[Space] = {
-        "learning_rate": log_range(0.05, 0.3),
-        "depth": {"low": 2, "high": 5},
-        "gene_share": log_range(0.05, 0.3),
-    }
-
-    def fit(self, inputs: Inputs, codes: np.ndarray, seed: int) -> None:
-        import xgboost
-
-        settings = {
-            "objective": "multi:softprob",
-            "num_class": codes.max() + 1,
-            "learning_rate": self.learning_rate,
-            "max_depth": self.depth,
-            "colsample_bytree": self.gene_share,
-            "subsample": 0.7,
-            "min_child_weight": 0.5,
-            "max_bin": 32,
-            "seed": seed,
-        }
-        self.booster_ = xgboost.train(settings, xgboost.DMatrix(inputs.standard, codes), self.rounds)
-
-    def _predict(self, inputs: Inputs, **options: Any) -> np.ndarray:
-        import xgboost
-
-        return self.booster_.predict(xgboost.DMatrix(inputs.standard), **options)
-
-    def scores(self, inputs: Inputs) -> np.ndarray:
-        return self._predict(inputs, output_margin=True).astype(float)
-
-    def shares(self, inputs: Inputs, direction: np.ndarray, features: Features) -> pd.DataFrame:
-        shap = self._predict(inputs, pred_contribs=True)[:, :, :-1]
-        return pd.DataFrame(np.einsum("nkg,nk->ng", shap, direction), columns=features.genes)
-
-    def save(self, stem: Path) -> dict[str, Any]:
-        self.booster_.save_model(stem.with_suffix(".ubj"))
-        return {}
-
-    def restore(self, stem: Path, state: dict[str, Any]) -> None:
-        import xgboost
-
-        self.booster_ = xgboost.Booster(model_file=stem.with_suffix(".ubj"))

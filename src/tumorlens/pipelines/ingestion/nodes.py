@@ -4,6 +4,7 @@ import pandas as pd
 from annotated_types import Ge
 from pydantic import BaseModel
 
+from tumorlens.bounds import Whole
 from tumorlens.errors import InputError
 from tumorlens.formats.expression import as_samples
 from tumorlens.model.inputs import Reading, read_labelled
@@ -14,7 +15,7 @@ from tumorlens.sources.simulator import simulate_cohort
 class Demo(BaseModel, extra="forbid"):
     per_type: Annotated[int, Ge(3)]
     n_genes: Annotated[int, Ge(50)]
-    seed: Annotated[int, Ge(0)]
+    seed: Whole
 
 
 def as_paths(setting: Any) -> list[str]:

@@ -1,6 +1,9 @@
 from pathlib import Path
 
+import pandas as pd
+
 from tumorlens.errors import InputError
+from tumorlens.model.model import Model
 from tumorlens.pipelines.public.nodes import Public, download_tcga
 from tumorlens.studies.pancancer.recipe import Recipe, Reference
 
@@ -18,3 +21,9 @@ def read_reference(recipe: Recipe, public: Public) -> Reference:
             "This pipeline needs real data. Add --env public, or --params pancancer.reference=DIR."
         )
     return Reference.read(folder)
+
+
+def write_report(model: Model, *tables: pd.DataFrame) -> str:
+    from tumorlens.studies.pancancer.report import render
+
+    return render(model, *tables)

@@ -1,8 +1,8 @@
 from kedro.pipeline import Node, Pipeline
 
-from tumorlens.pipelines.pancancer.nodes import read_reference
+from tumorlens.pipelines.pancancer.nodes import read_reference, write_report
 from tumorlens.pipelines.stage import stage
-from tumorlens.studies.pancancer import checks, recipe, report
+from tumorlens.studies.pancancer import checks, recipe
 
 
 def create_pipeline() -> Pipeline:
@@ -23,6 +23,6 @@ def create_pipeline() -> Pipeline:
         Node(checks.negatives_table, [model, *given], negatives, name="negatives"),
         Node(checks.kept_apart_tables, given, [kept_apart, dilution], name="keep_patients_apart"),
         Node(checks.left_out_table, [*given, study], left_out, name="leave_types_out"),
-        Node(report.render, [model, *tables], "pancancer_study_report", name="report"),
+        Node(write_report, [model, *tables], "pancancer_study_report", name="report"),
     ]
     return stage("pancancer", [Pipeline(fitting, tags="model"), Pipeline(measuring, tags="study")])

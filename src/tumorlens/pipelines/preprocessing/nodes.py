@@ -1,16 +1,17 @@
 from typing import Annotated
 
 import pandas as pd
-from annotated_types import Ge, Gt, Le
+from annotated_types import Gt, Le
 from pydantic import BaseModel
 
+from tumorlens.bounds import Whole
 from tumorlens.formats.samples import Samples
 from tumorlens.model.cohort import labelled_cohort, split_cohort
 
 
 class Split(BaseModel, extra="forbid"):
     calibration_share: Annotated[float, Gt(0), Le(0.5)]
-    seed: Annotated[int, Ge(0)]
+    seed: Whole
 
 
 def prepare_cohort(

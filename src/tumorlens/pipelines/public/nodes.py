@@ -2,9 +2,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import pandas as pd
-from annotated_types import Ge, Gt, MinLen
+from annotated_types import MinLen
 from pydantic import BaseModel, field_validator
 
+from tumorlens.bounds import Amount, Positive, Whole
 from tumorlens.formats.samples import Samples
 from tumorlens.sources.download import Downloader
 from tumorlens.sources.gdc import GdcApi
@@ -30,9 +31,9 @@ class Public(BaseModel, extra="forbid"):
     sample_types: Annotated[list[int], MinLen(1)]
     coding_only: bool
     cache: str
-    retries: Annotated[int, Ge(0)]
-    backoff: Annotated[float, Ge(0)]
-    timeout: Annotated[float, Gt(0)]
+    retries: Whole
+    backoff: Amount
+    timeout: Positive
     addresses: Addresses
 
     @field_validator("cohorts")

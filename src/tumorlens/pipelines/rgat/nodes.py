@@ -1,12 +1,12 @@
 """The science is imported inside each node, so that other pipelines do not wait for torch."""
 
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
-from annotated_types import Ge
 from pydantic import BaseModel
 
+from tumorlens.bounds import Count
 from tumorlens.errors import InputError
 from tumorlens.formats.abstracts.read import abstracts_table, read_abstracts
 from tumorlens.methods.registry import make_estimator
@@ -25,7 +25,7 @@ class RgatCorpus(BaseModel, extra="forbid"):
     pubmed_url: str
     email: str | None
     queries: dict[str, str | None]
-    per_label: Annotated[int, Ge(1)]
+    per_label: Count
     start: date
     end: date
 

@@ -8,7 +8,7 @@ from scipy.stats import norm
 from sklearn.base import clone
 
 from tumorlens.compute.tasks import run_parallel
-from tumorlens.evaluation.splits import Split, patient_folds
+from tumorlens.evaluation.splits import Split, folds_up_to
 from tumorlens.explain.attention import attention_weights, untrained_weights
 from tumorlens.explain.categories import category
 from tumorlens.explain.evidence import OVERALL, UNTRAINED, standardised
@@ -57,8 +57,7 @@ def _folds(
 ) -> list[tuple[pd.Series, pd.Series]]:
     """Each fold's mean attention and its null, from the finished model or from a copy fitted without it."""
     X, y = cohort.ranking
-    n_folds = min(settings.folds, y.value_counts().max())
-    folds = patient_folds(y, None, n_folds, settings.seed)
+    folds = folds_up_to(y, None, settings.folds, settings.seed)
     if not settings.refit_folds:
         return [(trained.iloc[test].mean(), null.iloc[test].mean()) for _, test in folds]
     unfitted = clone(cohort.model.estimator)

@@ -7,10 +7,10 @@ from tumorlens.explain.evidence import OVERALL, UNTRAINED
 from tumorlens.explain.gsea import running_sums
 from tumorlens.genes.identifiers import display_name
 from tumorlens.reporting.patients import pathway_name
-from tumorlens.reporting.study import Picture, Section, Table
+from tumorlens.reporting.study import Blocks, Picture, Section, Table
 from tumorlens.studies.explainability.figures import heatmap_figure, latent_figure, nes_figure, running_figure
 from tumorlens.studies.explainability.study import Findings
-from tumorlens.studies.explainability.wording import NO_SETS, Blocks, class_pathways, readable
+from tumorlens.studies.explainability.wording import NO_SETS, class_pathways, readable
 
 SHOWN = 30
 

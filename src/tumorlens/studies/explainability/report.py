@@ -7,11 +7,11 @@ from tumorlens.explain.consensus import agreement, known_against_new
 from tumorlens.explain.evidence import leading_genes, marked_class
 from tumorlens.genes.identifiers import display_name
 from tumorlens.reporting.figures.comparison import curves_figure
-from tumorlens.reporting.study import Picture, Section, Table, png_bytes, render_study
+from tumorlens.reporting.study import Blocks, Picture, Section, Table, png_bytes, render_study
 from tumorlens.studies.explainability.attention_report import hpaae_sections
 from tumorlens.studies.explainability.figures import consensus_figure, heatmap_figure, network_figure
 from tumorlens.studies.explainability.study import Findings, sum_error
-from tumorlens.studies.explainability.wording import Blocks, class_pathways, headed, readable
+from tumorlens.studies.explainability.wording import class_pathways, headed, readable
 
 TOP_GENES = 20
 NETWORK_GENES = 70

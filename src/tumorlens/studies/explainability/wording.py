@@ -3,9 +3,8 @@
 import pandas as pd
 
 from tumorlens.reporting.patients import pathway_name
-from tumorlens.reporting.study import Picture, Table
+from tumorlens.reporting.study import Blocks, Table
 
-Blocks = list[str | Table | Picture]
 NO_SETS = "No gene set has five or more of the model's genes, so none is tested."
 _HEADINGS = {name.lower(): name for name in ("NES", "FDR", "SHAP", "LIME", "Stouffer", "Fisher")}
 

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tumorlens.compute.tasks import run_parallel
-from tumorlens.evaluation.crossval import Fold, FoldFit, class_probabilities
+from tumorlens.evaluation.crossval import FoldFit, class_probabilities
 from tumorlens.evaluation.metrics import score, wilson_interval
 from tumorlens.evaluation.paired import paired_difference
+from tumorlens.evaluation.splits import Split
 from tumorlens.studies.hpaae.perturbations import perturbed
 from tumorlens.studies.hpaae.settings import HpaaeStudy
 
@@ -16,7 +17,7 @@ KEYS = ["experiment", "level", "model"]
 
 
 def _score_fold(
-    fits: Mapping[str, FoldFit], X: pd.DataFrame, fold: Fold, study: HpaaeStudy, number: int
+    fits: Mapping[str, FoldFit], X: pd.DataFrame, fold: Split, study: HpaaeStudy, number: int
 ) -> dict[tuple[str, float, str], pd.DataFrame]:
     genes = sorted({gene for fit in fits.values() for gene in fit.model.genes_})
     train, test = (X.iloc[rows][genes] for rows in fold)
@@ -33,7 +34,7 @@ def robustness_table(
     fits: Mapping[str, Sequence[FoldFit]],
     X: pd.DataFrame,
     labels: pd.DataFrame,
-    folds: Sequence[Fold],
+    folds: Sequence[Split],
     study: HpaaeStudy,
 ) -> pd.DataFrame:
     """One row an experiment, level and model, pooled over the folds. All models get the same spoilt samples.

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 from annotated_types import Ge
-from pydantic import BaseModel
-from tqdm import tqdm
 
+from tumorlens.compute.tasks import run_parallel
 from tumorlens.errors import InputError
 from tumorlens.evaluation.baseline import LogisticBaseline
 from tumorlens.evaluation.classes import NORMAL, same_class, truth_mask
@@ -19,12 +18,13 @@ from tumorlens.model.evaluate import judge, rate, summarise
 from tumorlens.model.model import Model
 from tumorlens.studies.pancancer.atlas import Atlas
 from tumorlens.studies.pancancer.recipe import Fitted, Recipe, Reference, fit
+from tumorlens.studies.settings import StudySettings
 from tumorlens.transforms.mixing import dilute
 
 LIVER_COHORTS = ["LIHC", "CHOL"]
 
 
-class Study(BaseModel, extra="forbid"):
+class Study(StudySettings):
     """conf/base/parameters_pancancer.yml describes each setting."""
 
     left_out: list[str]
@@ -150,17 +150,20 @@ def left_out_table(reference: Reference, recipe: Recipe, study: Study) -> pd.Dat
     smaller = recipe.model_copy(
         update={"synthesis": recipe.synthesis.model_copy(update={"per_type": study.left_out_per_type})}
     )
-    parts = {}
-    for name in tqdm(study.left_out, "Leaving types out", leave=False, disable=None):
-        own = reference.labels[reference.labels["label"] == name].drop_duplicates("patient").head(40)
-        model = on_outside(fit(reference.without_type(name), smaller), reference, recipe)
-        parts[name] = cases(model, reference.X.loc[own.index], own["label"])
+    tasks = [(reference, recipe, smaller, name) for name in study.left_out]
+    parts = dict(zip(study.left_out, run_parallel(_leave_out, tasks, "Leaving types out"), strict=True))
     parts["all"] = pd.concat(parts.values())
     table = _table({name: ~_confident_tumour(part) for name, part in parts.items()}).rename_axis("type")
     return table.assign(
         unknown=[(part["status"] == "unknown").mean() for part in parts.values()],
         commonest_call=[part["label"].mode()[0] if name != "all" else "" for name, part in parts.items()],
     )
+
+
+def _leave_out(reference: Reference, recipe: Recipe, smaller: Recipe, name: str) -> pd.DataFrame:
+    own = reference.labels[reference.labels["label"] == name].drop_duplicates("patient").head(40)
+    model = on_outside(fit(reference.without_type(name), smaller), reference, recipe)
+    return cases(model, reference.X.loc[own.index], own["label"])
 
 
 def _confident_tumour(scored: pd.DataFrame) -> pd.Series:

@@ -10,6 +10,7 @@ import pandas as pd
 from annotated_types import Ge
 from pydantic import BaseModel
 
+from tumorlens.bounds import Whole
 from tumorlens.evaluation.classes import NORMAL, truth_mask
 from tumorlens.formats.samples import Samples
 from tumorlens.methods.registry import make_estimator
@@ -36,7 +37,7 @@ class Recipe(BaseModel, extra="forbid"):
     method: str
     estimator: dict[str, Any]
     synthesis: Synthesis
-    seed: Annotated[int, Ge(0)]
+    seed: Whole
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,17 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from annotated_types import Ge, Gt, Le
+from annotated_types import Ge, Le
 from pydantic import BaseModel
 from scipy.special import softmax
 
+from tumorlens.bounds import Amount, Count, Positive
 from tumorlens.evaluation.classes import NORMAL
 from tumorlens.genes.lengths import gene_lengths
 from tumorlens.model.tumour_types import tumour_type
 from tumorlens.studies.pancancer.atlas import QUANTILES, Atlas
 
-Share = Annotated[float, Ge(0), Le(1)]
+Fraction = Annotated[float, Ge(0), Le(1)]
 
 # Drawn less often, so that the model's prior leans as a clinic's caseload does.
 RARE = {"ACC", "CHOL", "ESCA", "KICH", "KIRP", "LGG", "MESO", "PCPG", "READ", "TGCT", "THYM", "UCS", "UVM"}
@@ -38,19 +39,19 @@ _MIN_DONORS = 8
 class Synthesis(BaseModel, extra="forbid"):
     """conf/base/parameters_pancancer.yml describes each setting."""
 
-    per_type: Annotated[int, Gt(0)]
-    rare_weight: Annotated[float, Gt(0)]
-    normal_weight: Annotated[float, Gt(0)]
-    real_share: Share
-    displaced_share: Share
-    state_shift: Annotated[float, Ge(0)]
-    fading: Share
-    drift: Share
-    mixed_share: Share
-    max_normal: Share
-    gene_noise: Annotated[float, Ge(0)]
-    unstable: Annotated[float, Ge(0)]
-    length_bias: Annotated[float, Ge(0)]
+    per_type: Count
+    rare_weight: Positive
+    normal_weight: Positive
+    real_share: Fraction
+    displaced_share: Fraction
+    state_shift: Amount
+    fading: Fraction
+    drift: Fraction
+    mixed_share: Fraction
+    max_normal: Fraction
+    gene_noise: Amount
+    unstable: Amount
+    length_bias: Amount
 
 
 class Synthesiser:

@@ -10,9 +10,9 @@ from scipy import stats
 
 from tumorlens.compute.tasks import run_parallel
 from tumorlens.evaluation.binary import binary_scores
-from tumorlens.evaluation.crossval import Fold, fit_models
+from tumorlens.evaluation.crossval import fit_models
 from tumorlens.evaluation.paired import compare_models
-from tumorlens.evaluation.splits import patient_folds
+from tumorlens.evaluation.splits import Split, patient_folds
 from tumorlens.methods.pdac.algorithms import installed_algorithms
 from tumorlens.methods.pdac.panel_models import PanelModels
 from tumorlens.studies.pdac.settings import PdacStudy
@@ -31,7 +31,7 @@ class Benchmark:
         return list(means.sort_values(ascending=False, kind="stable").index[:n])
 
 
-def outer_folds(y: np.ndarray, patients: np.ndarray, settings: PdacStudy) -> list[Fold]:
+def outer_folds(y: np.ndarray, patients: np.ndarray, settings: PdacStudy) -> list[Split]:
     seeds = range(settings.seed, settings.seed + settings.n_repeats)
     return [fold for seed in seeds for fold in patient_folds(y, patients, settings.n_folds, seed)]
 
@@ -49,9 +49,9 @@ def _score_fold(number: int, y: np.ndarray, probabilities: pd.DataFrame) -> list
 
 
 def run_benchmark(
-    logs: pd.DataFrame, y: np.ndarray, patients: np.ndarray, folds: Sequence[Fold], settings: PdacStudy
+    logs: pd.DataFrame, y: np.ndarray, patients: np.ndarray, folds: Sequence[Split], settings: PdacStudy
 ) -> Benchmark:
-    def run_fold(number: int, fold: Fold) -> tuple[list[dict[str, Any]], list[str]]:
+    def run_fold(number: int, fold: Split) -> tuple[list[dict[str, Any]], list[str]]:
         train, test = fold
         recipe = paper_recipe(settings.algorithms or installed_algorithms(), settings)
         recipe.fit(logs.iloc[train], y[train], patients[train])
@@ -63,7 +63,11 @@ def run_benchmark(
 
 
 def score_references(
-    estimators: Mapping[str, Any], X: pd.DataFrame, y: np.ndarray, patients: np.ndarray, folds: Sequence[Fold]
+    estimators: Mapping[str, Any],
+    X: pd.DataFrame,
+    y: np.ndarray,
+    patients: np.ndarray,
+    folds: Sequence[Split],
 ) -> pd.DataFrame:
     """Rows like `Benchmark.scores` for whole estimators, which choose their own genes."""
     rows = []

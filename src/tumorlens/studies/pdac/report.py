@@ -4,7 +4,7 @@ import pandas as pd
 
 from tumorlens.methods.pdac.algorithms import ALGORITHMS
 from tumorlens.reporting.figures.classification import reliability_figure, roc_pr_figure
-from tumorlens.reporting.study import Picture, Section, Table, render_study
+from tumorlens.reporting.study import Blocks, Picture, Section, Table, render_study
 from tumorlens.studies.pdac import figures
 from tumorlens.studies.pdac.cohorts import Cohorts, describe
 from tumorlens.studies.pdac.nested import summarise
@@ -14,7 +14,6 @@ from tumorlens.studies.pdac.study import BASELINE, DEFAULT, External, PdacResult
 from tumorlens.studies.pdac.transfer import ENSEMBLE, ISOTONIC, NAIVE, RAW, SINGLE
 from tumorlens.studies.pdac.tripod import tripod_table
 
-Blocks = list[str | Table | Picture]
 HEADLINE = {
     DEFAULT: (DEFAULT, SINGLE, RAW),
     BASELINE: (BASELINE, SINGLE, RAW),

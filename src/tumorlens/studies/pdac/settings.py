@@ -2,15 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
+from tumorlens.bounds import Amount, Count, Folds
 from tumorlens.methods.pdac.algorithms import ALGORITHMS, installed_algorithms
+from tumorlens.studies.settings import StudySettings
 
 
-class PdacStudy(BaseModel):
+class PdacStudy(StudySettings):
     """Each is described in the method's manual page."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     discovery: str | None = None
     labels: Literal["auto", "given", "moffitt"] = "auto"
@@ -22,10 +22,10 @@ class PdacStudy(BaseModel):
     algorithms: Annotated[list[str], Field(min_length=1)] | None = None
     n_genes: Annotated[int, Field(ge=2)] = 50
     n_variable: Annotated[int, Field(ge=2)] = 5000
-    n_folds: Annotated[int, Field(ge=2)] = 5
-    n_repeats: Annotated[int, Field(ge=1)] = 3
-    n_inner_folds: Annotated[int, Field(ge=2)] = 3
-    search_effort: Annotated[float, Field(ge=0)] = 1
+    n_folds: Folds = 5
+    n_repeats: Count = 3
+    n_inner_folds: Folds = 3
+    search_effort: Amount = 1
     n_boot: Annotated[int, Field(ge=50)] = 2000
     seed: int = 42
 

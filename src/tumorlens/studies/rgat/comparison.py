@@ -17,9 +17,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from tumorlens.compute.tasks import run_parallel
-from tumorlens.evaluation.crossval import Fold
 from tumorlens.evaluation.metrics import score
-from tumorlens.evaluation.splits import hold_out, patient_folds
+from tumorlens.evaluation.splits import Split, hold_out, patient_folds
 from tumorlens.methods.rgat.estimator import RgatClassifier
 from tumorlens.studies.rgat import classical, neural, transformer
 from tumorlens.studies.rgat.settings import RgatStudy, Variant
@@ -83,7 +82,7 @@ def compare(
 
 
 def _run_fold(
-    corpus: Corpus, estimator: RgatClassifier, study: RgatStudy, repeat: int, number: int, fold: Fold
+    corpus: Corpus, estimator: RgatClassifier, study: RgatStudy, repeat: int, number: int, fold: Split
 ) -> tuple[pd.DataFrame, ...]:
     truth, place = corpus.codes[fold[1]], {"repeat": repeat, "fold": number}
     main = clone(estimator).set_params(seed=estimator.seed + repeat)
@@ -108,7 +107,7 @@ def _run_fold(
 
 
 def _contenders(
-    corpus: Corpus, main: RgatClassifier, study: RgatStudy, repeat: int, fold: Fold
+    corpus: Corpus, main: RgatClassifier, study: RgatStudy, repeat: int, fold: Split
 ) -> Iterator[tuple[str, str, Callable[[], np.ndarray]]]:
     """Each model's family and name, and a function that fits it and calls the fold's test part."""
     train, test = fold

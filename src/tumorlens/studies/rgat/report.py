@@ -9,7 +9,7 @@ from tumorlens.evaluation.paired import corrected_t_test
 from tumorlens.model.cohort import is_simulated
 from tumorlens.reporting.figures.classification import confusion_figure
 from tumorlens.reporting.figures.comparison import bars_figure, loss_figure
-from tumorlens.reporting.study import Picture, Section, Table, render_study
+from tumorlens.reporting.study import Blocks, Picture, Section, Table, render_study
 from tumorlens.studies.rgat.comparison import REFERENCE, RGAT
 from tumorlens.studies.rgat.settings import RgatStudy
 
@@ -71,7 +71,7 @@ def render_report(
     confusion: bytes,
     losses: bytes,
 ) -> str:
-    def table(caption: str, *families: str) -> list[str | Table | Picture]:
+    def table(caption: str, *families: str) -> Blocks:
         rows = summary[summary["family"].isin(families)].drop(columns="family").round(3)
         rows = rows.set_index("model").rename(index=_spoken, columns={"seconds": "CPU seconds a fold"})
         return (

@@ -1,11 +1,10 @@
 """What the study compares. The defaults are a quick look; conf/public holds the paper's whole study."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Literal
 
-from annotated_types import Ge
-from pydantic import BaseModel, ValidationInfo, field_validator
+from tumorlens.bounds import Count, Folds, Whole
+from tumorlens.studies.settings import StudySettings
 
-Count = Annotated[int, Ge(1)]
 Variant = Literal["no_residual", "gcn", "no_network", "paper", "paper_no_residual", "paper_gcn"]
 Classical = Literal[
     "logistic_regression", "svm", "naive_bayes", "neighbours", "decision_tree", "random_forest",
@@ -15,8 +14,8 @@ Features = Literal["unigrams", "bigrams", "word_vectors"]
 Architecture = Literal["cnn", "rnn", "lstm", "gru", "bilstm", "stacked_lstm", "stacked_bilstm", "cnn_bilstm"]
 
 
-class RgatStudy(BaseModel, extra="forbid"):
-    n_folds: Annotated[int, Ge(2)] = 3
+class RgatStudy(StudySettings):
+    n_folds: Folds = 3
     n_seeds: Count = 1
     # The baselines and the paper's recipe are costly, and use only this many of the seeds.
     comparator_seeds: Count = 1
@@ -31,13 +30,4 @@ class RgatStudy(BaseModel, extra="forbid"):
     transformer_texts: Count | None = None  # fine-tune on at most this many abstracts of each fold
     # Words that hold any of these are removed for the masked run.
     masked: list[str] = ["thyroid", "colon", "colorectal", "lung", "pulmonary"]
-    seed: Annotated[int, Ge(0)] = 0
-
-    @field_validator("variants", "classical", "features", "neural", "transformers", "masked", mode="before")
-    @classmethod
-    def _as_list(cls, given: Any, info: ValidationInfo) -> Any:
-        """Kedro cuts --params at commas, so a list may come as "cnn+gru", "all" or "none"."""
-        if not isinstance(given, str):
-            return given
-        (item,) = get_args(cls.model_fields[str(info.field_name)].annotation)
-        return {"all": get_args(item) or given, "none": []}.get(given, given.split("+"))
+    seed: Whole = 0

@@ -10,8 +10,8 @@ from sklearn.base import clone
 from tumorlens.compute.tasks import run_parallel
 from tumorlens.errors import InputError
 from tumorlens.evaluation.baseline import LogisticBaseline
-from tumorlens.evaluation.crossval import Fold, class_probabilities, fit_fold
-from tumorlens.evaluation.splits import hold_out, patient_folds
+from tumorlens.evaluation.crossval import class_probabilities, fit_fold
+from tumorlens.evaluation.splits import Split, hold_out, patient_folds
 from tumorlens.methods.stacking.combiners import AttentionStack, CombinerName
 from tumorlens.methods.stacking.estimator import StackingClassifier
 from tumorlens.studies.stacking.names import ATTENTION, BASELINE, CLASSICAL, PAPER, SOFT_VOTE, TABNET, TITLES
@@ -74,7 +74,7 @@ def _split(
     task: Task,
     X: pd.DataFrame,
     labels: pd.DataFrame,
-    fold: Fold,
+    fold: Split,
     number: int,
     ensemble: StackingClassifier,
     study: StackingStudy,

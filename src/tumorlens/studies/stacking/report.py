@@ -7,14 +7,12 @@ import pandas as pd
 from tumorlens.evaluation.metrics import confusion_table
 from tumorlens.evaluation.paired import friedman_test
 from tumorlens.reporting.figures.classification import confusion_figure
-from tumorlens.reporting.study import Picture, Section, Table, plain_name, render_study
+from tumorlens.reporting.study import Block, Picture, Section, Table, plain_name, render_study
 from tumorlens.studies.stacking import figures
 from tumorlens.studies.stacking.comparison import Tables
 from tumorlens.studies.stacking.names import ATTENTION, BASELINE, TASKS, TITLES
 from tumorlens.studies.stacking.settings import StackingStudy
 from tumorlens.studies.stacking.summary import METRICS, by, differences, error_overlap
-
-Block = str | Table | Picture
 
 
 def render_report(tables: Tables, scores: pd.DataFrame, study: StackingStudy, *, simulated: bool) -> str:

@@ -3,8 +3,11 @@
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Gt, Lt, MinLen
-from pydantic import BaseModel, field_validator
+from annotated_types import MinLen
+from pydantic import field_validator
+
+from tumorlens.bounds import Count, Folds, Share, Whole
+from tumorlens.studies.settings import StudySettings
 
 Task = Literal["all_types", "five_types", "shuffled_labels"]
 Comparator = Literal["paper", "tabnet"]
@@ -15,16 +18,16 @@ PAPER_RECIPE: dict[str, Any] = {
 }
 
 
-class StackingStudy(BaseModel, extra="forbid"):
+class StackingStudy(StudySettings):
     tasks: Annotated[list[Task], MinLen(1)] = ["all_types"]
-    n_folds: Annotated[int, Ge(2)] = 3
-    n_repeats: Annotated[int, Ge(1)] = 1
+    n_folds: Folds = 3
+    n_repeats: Count = 1
     # Optuna trials inside each fold; None takes the ensemble's own setting.
-    trials: Annotated[int, Ge(1)] | None = 1
+    trials: Count | None = 1
     comparators: list[Comparator] = []
     # The learning curve refits on these shares of the first fold's training patients.
-    curve_shares: list[Annotated[float, Gt(0), Lt(1)]] = [0.4]
-    seed: Annotated[int, Ge(0)] = 0
+    curve_shares: list[Share] = [0.4]
+    seed: Whole = 0
 
     @field_validator("comparators")
     @classmethod

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tumorlens.reporting.figures.style import GUIDE, MARKERS, PALETTE, panels
-from tumorlens.reporting.study import Picture, Section, Table, render_study
+from tumorlens.reporting.study import Blocks, Picture, Section, Table, render_study
 from tumorlens.studies.uncertainty.study import LOCAL
 
 KEYS = ["regime", "procedure"]
@@ -65,7 +65,7 @@ def regime_figure(table: pd.DataFrame) -> Figure:
 def _cohort_section(cohort: str, table: pd.DataFrame, figure: Figure | bytes) -> Section:
     overall = table[table["by"] == "all"]
     shown = overall.sort_values("alpha", kind="stable").astype({"alpha": str}).set_index(["alpha", *KEYS])
-    blocks: list[str | Table | Picture] = [
+    blocks: Blocks = [
         Picture(figure, f"Coverage and abstention in {overall['n'].iloc[0]} samples."),
         Table(shown[["calibrated_on", *MEASURES, "accuracy_when_single"]], "All samples."),
     ]
