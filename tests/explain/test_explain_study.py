@@ -11,6 +11,7 @@ from kedro.config import OmegaConfigLoader
 from kedro.io import DataCatalog, MemoryDataset
 from kedro.runner import SequentialRunner
 
+from tumorlens.datasets.files import TableDataset
 from tumorlens.errors import InputError
 from tumorlens.explain.attention import attention_weights
 from tumorlens.explain.evidence import OVERALL, class_evidence
@@ -225,9 +226,9 @@ def test_a_stored_model_is_explained_from_files(tmp_path):
         ),
     }
     catalog = DataCatalog({f"params:{name}": MemoryDataset(value) for name, value in given.items()})
-    report = create_pipeline().only_nodes("explain_model.report_stored")
-    for part in (create_pipeline() - report, report):
-        SequentialRunner().run(part, catalog)
+    for name in ("consensus", "enrichment"):
+        catalog[f"explain_stored_{name}_table"] = TableDataset(filepath=str(tmp_path / name))
+    SequentialRunner().run(create_pipeline(), catalog)
     table = catalog.load("explain_stored_consensus_table")
     assert set(table.index[table["known"]]) == set(truth.markers["type A"])
     assert catalog.load("explain_stored_enrichment_table")["significant"].tolist() == [True]

@@ -72,7 +72,7 @@ def _exclusions(X: pd.DataFrame, samples: pd.DataFrame, settings: PdacStudy) -> 
     """The first rule that each sample fails. A rule passes a sample that lacks its field."""
 
     def outside(values: pd.Series, allowed: list[str] | None) -> pd.Series:
-        return ~values.isin(values if allowed is None else ["", *map(str.lower, allowed)])
+        return ~values.isin(["", *map(str.lower, allowed)] if allowed else values)
 
     barcodes = samples.assign(code=samples.index.str.extract(_TCGA_SAMPLE_CODE, expand=False))
     rules = {
