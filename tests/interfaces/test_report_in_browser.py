@@ -45,6 +45,14 @@ def test_an_unknown_sample_shows_no_probability(demo_model, new_cases):
     assert not re.search(r"\d%</td>", page)
 
 
+def test_a_subtypes_sheet_says_of_what_and_by_whose_definition():
+    model = load_model("pdac")
+    page = patients.render_patients(model.analyse(simulate_example().loc[["simulated-PAAD-001"]]), model)
+    sheet = page.split("<article")[1]
+    assert "pancreatic ductal adenocarcinoma" in sheet
+    assert "Moffitt" in sheet
+
+
 def test_patient_pages_are_capped(demo_model, new_cases, monkeypatch):
     monkeypatch.setattr(patients, "MAX_PAGES", 3)
     page = patients.render_patients(demo_model.analyse(new_cases[0]), demo_model)

@@ -53,7 +53,8 @@ def _render(evaluation: Evaluation, model: Model) -> str:
     sections = [Section("Overall", [*evaluation.cautions, scope, Table(overall, caption)])]
     if evaluation.by:
         table = _row_a_group(evaluation.metrics[~whole], evaluation.by)
-        sections.append(Section(f"By {plain_name(evaluation.by)}", [Table(table)]))
+        caption = "metrics.tsv has the other figures, and the number of samples behind each."
+        sections.append(Section(f"By {plain_name(evaluation.by)}", [Table(table, caption)]))
     shown = discordant.head(MAX_DISCORDANT)[_CASE_COLUMNS + ["group"] * bool(evaluation.by)]
     confusion = Picture(confusion_figure(evaluation.confusion), "Signed-out class (rows) against the call.")
     sections += [
