@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from itertools import chain
 
 import numpy as np
 from tqdm import tqdm
@@ -38,20 +37,28 @@ def convert(matrix: Matrix, axis: GeneAxis, unit: Unit | None, *, whole: bool) -
     """
     converter = _Converter(matrix, axis, _facts(axis), Unit(matrix.unit) if matrix.unit else unit)
     kept, step = matrix.kept, samples_a_chunk(len(matrix.features))
-    size = len(kept) if whole else step
-    check_held(matrix.source, size, len(axis.genes))
-    hidden = len(kept) <= step or None
-    with tqdm(
-        desc=matrix.source, total=len(kept), unit=" samples", delay=2, disable=hidden, leave=False
-    ) as bar:
-        for first in range(0, len(kept), size):
-            rows = kept[first : first + size]
-            values = np.empty((len(rows), len(axis.genes)), dtype=np.float32)
-            checks = []
-            for start in range(0, len(rows), step):
-                checks += converter.convert_rows(rows[start : start + step], values[start : start + step])
-                bar.update(first + len(checks) - bar.n)
-            yield Samples.build([matrix.samples[at] for at in rows], axis.genes, values, checks)
+    check_held(matrix.source, len(kept) if whole else step, len(axis.genes))
+    ids = [matrix.samples[at] for at in kept]
+    cuts = [slice(start, start + step) for start in range(0, len(kept), step)]
+    given = ((kept[cut], matrix.rows(kept[cut])) for cut in cuts)
+    # Threads convert the next chunks while the caller works on this one. Panels gain nothing from them.
+    threaded = len(cuts) > 1 and len(axis.rows) >= WHOLE_TRANSCRIPTOME
+    done = (
+        map_in_order(converter.convert_rows, given, depth=1)
+        if threaded
+        else map(converter.convert_rows, given)
+    )
+    hidden = len(cuts) == 1 or None
+    done = tqdm(done, matrix.source, len(cuts), unit=" chunks", delay=2, disable=hidden, leave=False)
+    held, held_checks = np.empty((len(kept) if whole else 0, len(axis.genes)), np.float32), []
+    for cut, (values, checks) in zip(cuts, done, strict=True):
+        if whole:
+            held[cut] = values
+            held_checks += checks
+        else:
+            yield Samples.build(ids[cut], axis.genes, values, checks)
+    if whole:
+        yield Samples.build(ids, axis.genes, held, held_checks)
 
 
 def samples_a_chunk(features: int) -> int:
@@ -66,28 +73,17 @@ class _Converter:
     facts: GeneFacts
     unit: Unit | None
 
-    def convert_rows(self, rows: list[int], out: Values) -> list[Check]:
-        """Write these samples of the matrix into `out`."""
-        given = self.matrix.values[rows[0] : rows[-1] + 1]
-        if len(given) > len(rows):
-            given = given[np.subtract(rows, rows[0])]
-        cuts = [slice(start, start + _BATCH) for start in range(0, len(rows), _BATCH)]
-        batches = [(rows[cut], given[cut], out[cut]) for cut in cuts]
-        # Panels gain nothing from threads.
-        run = map_in_order if len(batches) > 1 and len(self.axis.rows) >= WHOLE_TRANSCRIPTOME else map
-        return list(chain.from_iterable(run(lambda batch: self._batch(*batch), batches)))
-
-    def _batch(self, rows: list[int], given: Values, out: Values) -> list[Check]:
-        # A sample is usually a column of the file: gathering several at once spares the cache.
-        batch = given if given.flags.c_contiguous else np.ascontiguousarray(given.T).T
-        checks = []
-        for at, sample, converted in zip(rows, batch, out, strict=True):
+    def convert_rows(self, chunk: tuple[list[int], Values]) -> tuple[Values, list[Check]]:
+        """Convert some samples, given with their positions in the matrix."""
+        rows, given = chunk
+        out, checks = np.empty((len(rows), len(self.axis.genes)), np.float32), []
+        for at, sample, converted in zip(rows, _each_row(given), out, strict=True):
             checks.append(check := Check(self.matrix.source, self.axis.kind))
             try:
                 converted[:] = self._convert(at, sample.take(self.axis.rows), check)
             except UnusableSampleError as error:
                 converted[:], check.problem, check.action = np.nan, str(error), "refused"
-        return checks
+        return out, checks
 
     def _convert(self, at: int, values: Values, check: Check) -> Values:
         """One sample's value for each gene. Fills in `check` as it learns things."""
@@ -137,6 +133,13 @@ class _Converter:
         raise UnusableSampleError(
             f"It has {found} where a number for {self.matrix.features[row]} was expected{others}. {remedy}"
         )
+
+
+def _each_row(values: Values) -> Iterator[Values]:
+    """A sample is usually a column of the file: gathering several at once spares the cache."""
+    for start in range(0, len(values), _BATCH):
+        batch = values[start : start + _BATCH]
+        yield from batch if batch.flags.c_contiguous else np.ascontiguousarray(batch.T).T
 
 
 def _apply(unit: Unit, values: Values, facts: GeneFacts) -> tuple[Unit, Values]:

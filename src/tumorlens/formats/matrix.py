@@ -13,6 +13,7 @@ from tumorlens.formats.grid import TILE_WIDTH, Cells
 from tumorlens.formats.headers import is_quantity_name, is_summary_name, plain_name
 from tumorlens.formats.limits import MAX_SAMPLES, check_limit
 from tumorlens.formats.sheet import Sheet
+from tumorlens.formats.units import Values
 
 _BAM = re.compile(r"[._]?(Aligned)?(\.sortedByCoord)?(\.out|\.sorted)?\.(bam|sam|cram)$")
 
@@ -34,6 +35,11 @@ class Matrix:
     @property
     def kept(self) -> list[int]:
         return [at for at in range(len(self.samples)) if at not in self.skipped]
+
+    def rows(self, rising: list[int]) -> Values:
+        """The values of some samples that lie close together."""
+        values = self.values[rising[0] : rising[-1] + 1]
+        return values if len(values) == len(rising) else values[np.subtract(rising, rising[0])]
 
 
 def gene_column(sheet: Sheet) -> tuple[float, pa.Array]:

@@ -12,13 +12,13 @@ Out = TypeVar("Out")
 _MAX_THREADS = 4  # beyond this, the Python between the calls is the limit
 
 
-def map_in_order(work: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
-    """Like `Executor.map`, but takes items only as it needs them. Obeys OMP_NUM_THREADS."""
+def map_in_order(work: Callable[[In], Out], items: Iterable[In], depth: int = 2) -> Iterator[Out]:
+    """Like `Executor.map`, but works only `depth` items a thread ahead. Obeys OMP_NUM_THREADS."""
     threads = min(pa.cpu_count(), _MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Out]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > 2 * threads:
+            if len(pending) > depth * threads:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
