@@ -73,6 +73,14 @@ def test_a_stage_without_its_stored_inputs_says_what_to_run(tmp_path):
     assert "Traceback" not in done.stdout + done.stderr
 
 
+def test_the_public_environment_keeps_its_datasets_apart(new_project, demo_files):
+    folder = new_project()
+    command = [Path(sys.executable).with_name("kedro"), "run", "--env", "public", "--pipelines", "ingestion"]
+    files = "expression={},labels={}".format(*demo_files)
+    subprocess.run([*command, "--params", files], cwd=folder, check=True, capture_output=True)
+    assert [path.name for path in (folder / "data").iterdir()] == ["public"]
+
+
 def test_two_runs_in_one_folder_each_read_what_they_saved(tmp_path):
     runs = [catalog(tmp_path, save_version=version) for version in ("1", "2")]
     for number, run in enumerate(runs):

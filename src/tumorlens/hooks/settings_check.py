@@ -1,8 +1,9 @@
 """Check every setting before any work starts."""
 
+from copy import copy
 from typing import Any
 
-from kedro.config import MissingConfigException, OmegaConfigLoader
+from kedro.config import MissingConfigException
 from kedro.framework.context import KedroContext
 from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
@@ -26,7 +27,9 @@ class SettingsCheck:
             given = loader["parameters"]
         except MissingConfigException as error:
             stop(error)
-        base = OmegaConfigLoader(loader.conf_source, base_env="base", default_run_env="base")
+        # A new loader would take over the resolving of globals, and so the environment's data root.
+        base: Any = copy(loader)
+        base.env, base.runtime_params = "base", {}
         declared = base["parameters"]
         typed = {**TypeExtractor(dict(pipelines)).extract_types_from_pipelines(), "compute": Compute}
         try:

@@ -1,6 +1,7 @@
 """The hardware options of Lightning's trainer."""
 
 import logging
+import os
 import warnings
 from typing import Any
 
@@ -19,17 +20,13 @@ def hardware(compute: Compute) -> dict[str, Any]:
     on_gpu = compute.accelerator == "gpu" or (compute.accelerator == "auto" and gpus > 0)
     if on_gpu and gpus < compute.devices:
         raise InputError(
-            f"Training was asked to use {compute.devices} GPUs, but PyTorch finds {gpus}. "
+            f"PyTorch finds {gpus} GPUs, and training was asked to use {compute.devices}. "
             "Ask for fewer devices, or for the accelerator 'cpu'."
         )
     return {
         "accelerator": "gpu" if on_gpu else "cpu",
         "devices": compute.devices,
-        # Plain DDP would start the user's whole command again for each device. The buffers hold the cohort,
-        # which is too large to send at every step, and a recipe may leave a head unused.
-        "strategy": _QuietDdp(start_method="spawn", broadcast_buffers=False, find_unused_parameters=True)
-        if compute.devices > 1
-        else "auto",
+        "strategy": _QuietDdp() if compute.devices > 1 else "auto",
         # Otherwise Lightning takes a Slurm job's tasks for its own devices, and refuses to start.
         "plugins": [LightningEnvironment()],
         "use_distributed_sampler": False,
@@ -44,6 +41,14 @@ def silence() -> None:
 
 
 class _QuietDdp(DDPStrategy):
-    def setup_environment(self) -> None:
+    def __init__(self) -> None:
+        # Plain DDP would start the user's whole command again for each device. The buffers hold the cohort,
+        # which is too large to send at every step, and a recipe may leave a head unused.
+        super().__init__(start_method="spawn", broadcast_buffers=False, find_unused_parameters=True)
+        # Where no head is unused, PyTorch would warn of that.
+        os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first code of ours that a device's process runs."""
         silence()
-        super().setup_environment()
+        super().__setstate__(state)
