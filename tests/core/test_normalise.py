@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 
 from tumorlens.transforms.expression import ExpressionScaler
 from tumorlens.transforms.filter import ExpressionFilter
+from tumorlens.transforms.leading import largest
 from tumorlens.transforms.mixing import dilute
 from tumorlens.transforms.normalise import LogCpm, LogRatio, Ranks, within_sample_ranks
 
@@ -57,3 +58,9 @@ def test_gaps_filled_with_zeros_are_read_as_missing():
 def test_dilution_is_by_share_of_transcripts():
     mixed = dilute(np.array([[5.0, 0.0]]), np.array([[0.0, 900.0]]), 0.25)
     np.testing.assert_allclose(mixed, [[750_000, 250_000]])
+
+
+@given(st.integers(0, 999), st.integers(0, 14))
+def test_the_largest_are_those_of_a_stable_sort(seed, count):
+    values = np.random.default_rng(seed).integers(0, 5, (4, 12)).astype(float)
+    np.testing.assert_array_equal(largest(values, count), np.argsort(-values, kind="stable")[:, :count])

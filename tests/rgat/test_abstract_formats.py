@@ -184,3 +184,8 @@ def test_three_exports_of_one_search_agree(shared_data):
     names = ("embase_export.ris", "zotero_export.ris", "zotero_export.csv")
     texts = [list(read_abstracts(shared_data / "formats" / "literature" / name)["text"]) for name in names]
     assert texts[0] == texts[1] == texts[2]
+
+
+def test_a_line_of_spaces_is_blank_but_a_row_of_empty_cells_keeps_its_number(tmp_path):
+    (tmp_path / "a.csv").write_text("Abstract,Category\nlung tumour,A\n   \n,\ncolon,B\n")
+    assert read_abstracts(tmp_path / "a.csv")["text"].to_dict() == {"1": "lung tumour", "2": "", "3": "colon"}

@@ -5,6 +5,9 @@ import hashlib
 import numpy as np
 import pandas as pd
 
+from tumorlens.genes.columns import take_genes
+from tumorlens.transforms.leading import largest
+
 
 def fingerprints(X: pd.DataFrame, genes: list[str] | None) -> list[str]:
     """For expression, a digest of the order of the 40 most abundant of ``genes``; for text, of the text."""
@@ -13,8 +16,6 @@ def fingerprints(X: pd.DataFrame, genes: list[str] | None) -> list[str]:
     else:
         keys = []
         for start in range(0, len(X), 256):
-            values = np.nan_to_num(X.iloc[start : start + 256].reindex(columns=genes).to_numpy(), nan=-1.0)
-            keys += [
-                row.astype("<u4").tobytes() for row in np.argsort(-values, axis=1, kind="stable")[:, :40]
-            ]
+            values = np.nan_to_num(take_genes(X.iloc[start : start + 256], genes), nan=-1.0)
+            keys += [row.astype("<u4").tobytes() for row in largest(values, 40)]
     return [hashlib.blake2b(key, digest_size=6).hexdigest() for key in keys]

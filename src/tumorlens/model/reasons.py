@@ -10,6 +10,7 @@ from tumorlens.evaluation.margins import BASELINE, NO_PATHWAY
 from tumorlens.genes.columns import take_genes
 from tumorlens.genes.sets import load_gene_sets
 from tumorlens.model.markers import coding_tpm
+from tumorlens.transforms.leading import largest
 
 LEADING = {"gene": 30, "pathway": 10}
 _LEVELS = np.array(["", "high", "low"], dtype=object)
@@ -63,21 +64,11 @@ def _hallmark() -> dict[str, list[str]]:
     return load_gene_sets("hallmark")
 
 
-def _largest(sizes: np.ndarray, count: int) -> np.ndarray:
-    """The positions of each row's ``count`` largest, in falling order. Ties go to the earlier."""
-    count = min(count, sizes.shape[1])
-    top = np.empty((len(sizes), count), dtype=np.intp)
-    for row, out in zip(sizes, top, strict=True) if count else ():
-        near = np.flatnonzero(~(row < np.partition(row, -count)[-count]))
-        out[:] = near[np.argsort(-row[near], kind="stable")[:count]]
-    return top
-
-
 def _leading(table: pd.DataFrame, kind: str, rivals: np.ndarray) -> pd.DataFrame:
     totals = [name for name in (NO_PATHWAY, BASELINE) if name in table]
     named = table.drop(columns=totals)
     values = named.to_numpy()
-    top = _largest(np.abs(values), LEADING[kind])
+    top = largest(np.abs(values), LEADING[kind])
     leading = np.take_along_axis(values, top, axis=1)
     shares = np.column_stack([leading, values.sum(axis=1) - leading.sum(axis=1), table[totals]])
     names = np.column_stack(

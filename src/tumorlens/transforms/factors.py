@@ -1,6 +1,5 @@
 """A factor model of how genes vary together, which says what a sample's missing genes probably held."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -30,27 +29,30 @@ class Factors:
 
     def fill(self, x: np.ndarray) -> np.ndarray:
         """``x`` (samples, genes) with each NaN replaced by its expectation, given the row's other genes."""
-        filled = x.copy()
-        for rows, missing, to_scores in self._patterns(x):
-            filled[np.ix_(rows, missing)] = x[np.ix_(rows, ~missing)] @ to_scores @ self.loadings[missing].T
-        return filled
+        if not (gaps := np.isnan(x)).any():
+            return x.copy()
+        scores = self._solve(gaps, np.where(gaps, 0, x) @ self._weighted)
+        return np.where(gaps, scores @ self.loadings.T, x).astype(x.dtype, copy=False)
 
     def measured_weights(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Weights on the measured genes alone that give what ``weights`` gives on ``fill(x)``."""
-        moved = np.where(np.isnan(x), 0, weights)
-        for rows, missing, to_scores in self._patterns(x):
-            moved[np.ix_(rows, ~missing)] += (
-                weights[np.ix_(rows, missing)] @ self.loadings[missing] @ to_scores.T
-            )
-        return moved
+        if not (gaps := np.isnan(x)).any():
+            return weights
+        through = self._solve(gaps, np.where(gaps, weights, 0) @ self.loadings)
+        return np.where(gaps, 0, weights + through @ self._weighted.T)
 
-    def _patterns(self, x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Rows that lack the same genes, those genes, and the map from the others to factor scores."""
-        gaps, alike = np.isnan(x), dict[bytes, list[int]]()
+    @property
+    def _weighted(self) -> np.ndarray:
+        return np.asarray(self.loadings.astype(float) / self.noise[:, None])
+
+    def _solve(self, gaps: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """Each row of ``sums`` times the covariance of the factor scores, given that row's measured genes."""
+        alike = dict[bytes, list[int]]()
         for row in np.flatnonzero(gaps.any(axis=1)):
             alike.setdefault(gaps[row].tobytes(), []).append(int(row))
+        scaled = self.loadings / np.sqrt(self.noise[:, None].astype(float))
+        solved = np.zeros(sums.shape)
         for rows in alike.values():
-            missing = gaps[rows[0]]
-            seen = self.loadings[~missing].astype(float)
-            weighted = seen / self.noise[~missing, None]
-            yield np.array(rows), missing, weighted @ np.linalg.inv(seen.T @ weighted + np.eye(seen.shape[1]))
+            seen = scaled.compress(~gaps[rows[0]], axis=0)
+            solved[rows] = np.linalg.solve(seen.T @ seen + np.eye(seen.shape[1]), sums[rows].T).T
+        return solved

@@ -86,4 +86,4 @@ def _split(body: str, delimiter: str, width: int, name: str) -> list[list[str]]:
     finally:
         csv.field_size_limit(limit)
     # With one column, a blank line is how Excel writes an empty record.
-    return [row for row in rows if row or width == 1]
+    return [row for row in rows if len(row) > 1 or "".join(row).strip() or width == 1]
