@@ -84,6 +84,16 @@ def test_predict_train_and_run_work_offline_and_write_only_where_asked(site, off
     assert contents(site) == installed
 
 
+def test_pubmed_xml_is_read_without_a_home(offline, tmp_path):
+    citation = "<PMID>7</PMID><Article><ArticleTitle>Lung cancer</ArticleTitle></Article>"
+    article = f"<PubmedArticle><MedlineCitation>{citation}</MedlineCitation></PubmedArticle>"
+    (tmp_path / "a.xml").write_text(f"<PubmedArticleSet>{article}</PubmedArticleSet>")
+    script = "from tumorlens.formats.abstracts.read import read_abstracts; print(read_abstracts(['a.xml']))"
+    assert "Lung cancer" in offline(
+        "python", "-c", script, cwd=tmp_path, HOME=str(tmp_path / "a.xml" / "home")
+    )
+
+
 def test_the_guard_sees_a_connection_even_if_its_failure_is_hidden(offline, tmp_path):
     with (
         socket.create_server(("127.0.0.1", 0)) as server,
