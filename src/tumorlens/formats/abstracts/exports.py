@@ -2,6 +2,7 @@
 
 import io
 import re
+from pathlib import Path
 from typing import Any
 
 from tumorlens.errors import InputError
@@ -31,6 +32,8 @@ def read_pubmed_xml(text: str, name: str) -> list[Record]:
     body = text[root.end() :] if not root[0].endswith("/>") else "</PubmedArticleSet>"
     if "xsi" in body:
         body = _SCHEMA.sub("", body)
+    # Biopython would make a cache in the home folder, which may be read-only. Its own folders exist already.
+    Entrez.local_cache = Entrez.local_cache or str(Path(Entrez.__file__).parents[2])  # type: ignore[assignment]
     try:
         parsed = Entrez.read(io.BytesIO((_PROLOGUE + body).encode()), validate=False, escape=True)
         citations = [entry["MedlineCitation"] for entry in parsed["PubmedArticle"]]
