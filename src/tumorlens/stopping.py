@@ -6,6 +6,8 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tumorlens.errors import InputError
+
 # The last is SQLite's wording.
 _NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "database or disk is full")
 
@@ -37,7 +39,7 @@ def lack_of_room(error: BaseException | None) -> str:
 
     Kedro, safetensors and XGBoost each raise an error of their own, and keep only those words.
     """
-    while error is not None:
+    while error is not None and not isinstance(error, InputError):  # which names its own remedy
         if found := next((words for words in _NO_ROOM if words in str(error)), ""):
             return found
         error = error.__cause__ or error.__context__

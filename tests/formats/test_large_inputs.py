@@ -159,12 +159,13 @@ def test_the_id_of_a_long_line_does_not_keep_the_line():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-def test_a_full_disk_stops_the_run_and_names_the_remedy(cohort, spilling, tmp_path, monkeypatch):
+def test_a_full_disk_stops_the_run_and_names_the_remedy(cli, cohort, spilling, tmp_path, monkeypatch):
     cohort[:100].to_csv(tmp_path / "a.csv")
     cohort[100:].to_csv(tmp_path / "b.csv")
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: open("/dev/full", "w+b"))  # noqa: PTH123, SIM115
-    with pytest.raises(InputError, match=r"No space left on device.*TMPDIR"):
-        read_samples(tmp_path)
+    result = cli("predict", tmp_path / "a.csv", tmp_path / "b.csv", "--out", tmp_path / "out")
+    assert result.exit_code == 1 and "No space left on device" in result.output and "TMPDIR" in result.output
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
