@@ -69,11 +69,13 @@ def train(path: str, out: str, engine: str = "c") -> None:
     from sklearn.linear_model import LogisticRegressionCV
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
+    from threadpoolctl import threadpool_limits
 
     counts = read(path, engine)
     X = _log_cpm(counts[_log_cpm(counts).var().nlargest(MODEL_GENES).index])
     model = make_pipeline(StandardScaler(), LogisticRegressionCV(Cs=5, scoring="neg_log_loss"))
-    _save(model.fit(X, _labels(path)), out)
+    with threadpool_limits(1):  # its small products take three times as long on two threads
+        _save(model.fit(X, _labels(path)), out)
 
 
 def calls(path: str, stored: str, engine: str) -> tuple[Any, pd.DataFrame, pd.DataFrame]:

@@ -29,7 +29,7 @@ class Size:
 
 SIZES = {
     "small": Size((50, 60_000), (180, 2500), 200),
-    "large": Size((3500, 24_000), (720, 9000), 6000),
+    "large": Size((3500, 24_000), (540, 7000), 4000),
     "huge": Size((110_000, 20_000), (0, 0), 0),
 }
 
@@ -80,9 +80,8 @@ def _described(shape: Shape, layout: str = "tsv") -> str:
 
 def _baselines(name: str, shape: Shape, layout: str, *words: str) -> dict[str, Command]:
     """One for each of pandas' ways to read the file."""
-    engines = {"": "c"}
-    columns = {"tsv": shape[0], "csv": shape[1], "folder": 1}
-    if layout in columns and columns[layout] <= _ARROW_COLUMNS:
+    engines = {} if layout == "folder" else {"": "c"}  # on one-sample files, Arrow is twice as fast
+    if layout == "folder" or (layout == "tsv" and shape[0] <= _ARROW_COLUMNS):
         engines[", Arrow engine"] = "pyarrow"
     if shape[0] * shape[1] > _HELD_CELLS:
         engines = {}
