@@ -91,6 +91,8 @@ def parse(project, monkeypatch):
 
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=str)
 def test_a_documented_command_is_accepted(parse, command, capsys):
+    if "benchmarks pdac" in str(command):
+        pytest.importorskip("catboost")  # it compares with the boosters extra
     words = ["hpaae" if word == "NAME" else word for word in command.words]
     with pytest.raises((Accepted, click.MissingParameter, SystemExit)) as outcome:
         parse(words)

@@ -9,13 +9,14 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 import pandas as pd
 import torch
-from annotated_types import Ge, Gt, Le, Lt
+from annotated_types import Ge, Le
 from numpy.typing import ArrayLike
 from safetensors.torch import load_file, save_file
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from tqdm.auto import tqdm
 
+from tumorlens.bounds import Amount, Count, Positive, Share, ShareOrZero, Whole
 from tumorlens.compute.threads import thread_limit
 from tumorlens.errors import InputError
 from tumorlens.methods.rgat.documents import Documents, index_texts, texts_of
@@ -27,8 +28,6 @@ from tumorlens.methods.rgat.scores import Scores
 from tumorlens.transforms.spelling import Speller
 from tumorlens.transforms.text import lemmas
 
-Count = Annotated[int, Ge(1)]
-Share = Annotated[float, Ge(0), Lt(1)]
 WEIGHTS = "rgat.safetensors"
 LEXICON_ARRAYS = ("counts", "class_sizes", "coef", "intercept")
 EVIDENCE_FOLDS = 5
@@ -65,18 +64,18 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
     spelling: bool = False
     max_nodes: Annotated[int, Ge(1), Le(256)] = 24
     window: Annotated[int, Ge(0), Le(256)] = 2
-    C: Annotated[float, Gt(0)] = 1.0
+    C: Positive = 1.0
     width: Count = 32
     heads: Count = 4
-    dropout: Share = 0.1
-    learning_rate: Annotated[float, Gt(0)] = 3e-3
-    weight_decay: Annotated[float, Ge(0)] = 1e-4
+    dropout: ShareOrZero = 0.1
+    learning_rate: Positive = 3e-3
+    weight_decay: Amount = 1e-4
     batch_size: Count = 64
-    max_epochs: Annotated[int, Ge(0)] = 200
+    max_epochs: Whole = 200
     patience: Count = 10
-    validation_share: Annotated[float, Gt(0), Lt(1)] = 0.2
-    n_trials: Annotated[int, Ge(0)] = 0
-    seed: Annotated[int, Ge(0)] = 0
+    validation_share: Share = 0.2
+    n_trials: Whole = 0
+    seed: Whole = 0
 
     @thread_limit(1)
     def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -183,7 +182,7 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
 
     def _learn_words(self, documents: Documents, codes: np.ndarray, groups: ArrayLike | None) -> Graphs:
         """Fit the vocabulary, and return the graphs that the network trains on."""
-        from tumorlens.evaluation.splits import patient_folds
+        from tumorlens.evaluation.splits import folds_up_to
 
         if not len(documents.words):
             raise InputError(
@@ -193,13 +192,7 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
             self.vocabulary_ = pd.Index(documents.words[np.bincount(documents.word) > 1])
             return self._graphs(documents)[1]
         y = np.eye(len(self.classes_), dtype=bool)[codes]
-        largest = (
-            pd.Series(np.arange(len(codes)) if groups is None else np.asarray(groups))
-            .groupby(codes)
-            .nunique()
-            .max()
-        )
-        folds = patient_folds(codes, groups, int(np.clip(largest, 2, EVIDENCE_FOLDS)), self.seed)
+        folds = folds_up_to(codes, groups, EVIDENCE_FOLDS, self.seed)
         self.lexicon_ = Lexicon.learn(documents, np.arange(len(documents)), y, self.C, self.seed)
         self.vocabulary_ = self.lexicon_.pieces
         evidence = cross_fitted(documents, y, [held for _, held in folds], self.C, self.seed)
@@ -255,7 +248,7 @@ class RgatClassifier(ClassifierMixin, BaseEstimator):
             first=first,
             at_once=TRIALS_AT_ONCE,
         )
-        self.tuned_, self.trials_ = result.params, result.trials
+        self.tuned_ = result.params
 
     def _graphs(self, documents: Documents) -> tuple[Evidence | None, Graphs]:
         size = self._settings.max_nodes
