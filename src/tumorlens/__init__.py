@@ -12,8 +12,11 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = ["InputError", "load_model", "read_chunks", "read_expression"]
 
-# OpenMP's threads spin while they wait. On a busy machine that made training 18 times slower.
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# OpenMP's threads spin while they wait, which on a busy machine makes training many times slower.
+# A short spin keeps the speed of an idle one.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 # Imported on first use, so that `tumorlens --help` does not wait for pandas.
 _HOMES = {

@@ -49,6 +49,11 @@ def test_workers_fit_the_cores_and_the_memory(monkeypatch, compute, n_tasks, fre
     assert count_workers(compute, [(one_gib,)] * n_tasks) == expected
 
 
+def test_brief_work_starts_no_process_unasked():
+    with using(Compute()):
+        assert run_parallel(os.getpid, [(), ()], brief=True) == [os.getpid()] * 2
+
+
 def test_a_worker_s_warning_reaches_the_caller_s_log(caplog):
     with using(Compute(workers=2)):
         run_parallel(warnings.warn, [("Few samples",), ("Few genes",)])

@@ -31,9 +31,16 @@ _TURN = threading.Lock()
 
 
 def run_parallel(
-    function: Callable[..., Result], tasks: Iterable[Task], description: str = "Fitting"
+    function: Callable[..., Result],
+    tasks: Iterable[Task],
+    description: str = "Fitting",
+    *,
+    brief: bool = False,
 ) -> list[Result]:
-    """``function(*task)`` for each task, in order. Tasks that a task starts run in its own process."""
+    """``function(*task)`` for each task, in order. Tasks that a task starts run in its own process.
+
+    ``brief`` work would not repay the seconds that local workers take to start, unless they were asked for.
+    """
     compute, tasks = current(), list(tasks)
     inside = replace(compute, scheduler=None, workers=1, devices=1)
     calls: list[Task] = [(inside, function, *task) for task in tasks]
@@ -42,7 +49,7 @@ def run_parallel(
         from tumorlens.compute.cluster import run_on_cluster
 
         finished = run_on_cluster(compute.scheduler, _in_worker, calls)
-    elif (workers := count_workers(compute, tasks)) > 1:
+    elif (workers := count_workers(compute, tasks)) > 1 and (compute.workers or not brief):
         finished = _run_on_cores(calls, workers, compute.threads)
     else:
         finished = enumerate((_isolated(*call), "") for call in calls)

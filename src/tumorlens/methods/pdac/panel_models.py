@@ -31,7 +31,7 @@ class PanelModels:
         folds = patient_folds(y, groups, self.n_inner_folds, self.seed)
         tasks = [(name, z, y, folds, self.seed, self.search_effort) for name in self.algorithms]
         self.settings = dict(
-            zip(self.algorithms, run_parallel(search_algorithm, tasks, "Tuning"), strict=True)
+            zip(self.algorithms, run_parallel(search_algorithm, tasks, "Tuning", brief=True), strict=True)
         )
         return self
 

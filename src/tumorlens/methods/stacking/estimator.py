@@ -32,6 +32,7 @@ from tumorlens.transforms.outliers import SpearmanScreen
 
 DEFAULT_MODELS: tuple[BaseName, ...] = ("logistic", "svm", "kernel_ridge", "quadratic", "perceptron")
 BLOCK = 256
+SMALL_COHORT = 3000
 
 
 @dataclass(eq=False, repr=False)
@@ -69,12 +70,12 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(np.asarray(y), return_inverse=True)
         patients = np.arange(len(X)) if groups is None else np.asarray(groups)
         folds = list(self._prepare_folds(X, codes, patients))
-        names = list(dict.fromkeys(self.base_models))
+        names, brief = list(dict.fromkeys(self.base_models)), len(X) < SMALL_COHORT
         tasks = [
             (name, self.base_settings.get(name, {}), folds, len(self.classes_), self.trials, self.seed)
             for name in names
         ]
-        tuned = dict(zip(names, run_parallel(tune_base, tasks, "Tuning"), strict=True))
+        tuned = dict(zip(names, run_parallel(tune_base, tasks, "Tuning", brief=brief), strict=True))
         self.chosen_ = {name: result.settings for name, result in tuned.items()}
         self.trials_ = {name: result.trials for name, result in tuned.items()}
         self.out_of_fold_ = (
@@ -87,7 +88,9 @@ class StackingClassifier(ClassifierMixin, BaseEstimator):
         self.features_, inputs, codes, self.genes_left_ = self._prepare(X, codes, patients)
         self.screen_ = SpearmanScreen().fit(X[self.features_.genes])
         fits = [(make_base(name, self.chosen_[name]), inputs, codes, self.seed) for name in names]
-        self.models_ = dict(zip(names, run_parallel(_fitted, fits, "Fitting on all samples"), strict=True))
+        self.models_ = dict(
+            zip(names, run_parallel(_fitted, fits, "Fitting on all samples", brief=brief), strict=True)
+        )
         return self
 
     @property
