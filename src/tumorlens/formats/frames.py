@@ -99,7 +99,7 @@ def read_h5ad(path: Path) -> Sheet:
             dense = isinstance(file["X"], h5py.Dataset)
             X = file["X"] if dense else sparse_dataset(file["X"])
             check_shape(path.name, *X.shape)
-            obs, var = (read_elem(file[axis]).index for axis in ("obs", "var"))
+            obs, var = (_names(read_elem(file[axis])) for axis in ("obs", "var"))
             if X.shape != (len(obs), len(var)):
                 raise ValueError("obs and var do not match its shape")
             turned = not dense and X.format == "csc"
@@ -116,6 +116,13 @@ def read_h5ad(path: Path) -> Sheet:
         ) from error
     values.finish()
     return Sheet(path.name, _text(var).to_pylist(), values.T if turned else values, _levels(obs))
+
+
+def _names(axis: pd.DataFrame | np.ndarray) -> pd.Index:
+    """Files from before anndata 0.7 hold `obs` and `var` as records, with the names first."""
+    return (
+        axis.index if isinstance(axis, pd.DataFrame) else pd.Index(pd.DataFrame(axis).iloc[:, 0].to_numpy())
+    )
 
 
 def _batches(name: str, count: int, width: int) -> Iterable[slice]:
